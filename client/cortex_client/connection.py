@@ -1,0 +1,114 @@
+"""The public client: one connection to the daemon, opened on first use."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from typing import Self
+
+import msgspec
+
+from cortex_client import launch
+from cortex_client.errors import CortexError
+from cortex_client.protocol import Stop, wire
+from cortex_client.protocol.request import Reply, Request
+
+StrPath = str | os.PathLike[str]
+
+
+class Client:
+    """Calls the daemon, and starts it if none runs. Threads may share a client; their calls take turns.
+
+    `folder` decides the current project (default: the working folder), and `home` the store (default: CORTEX_HOME).
+    """
+
+    def __init__(self, folder: StrPath | None = None, home: StrPath | None = None) -> None:
+        self._folder = os.path.abspath(folder or launch.current_folder())
+        self._home = os.path.abspath(home) if home else launch.default_home()
+        self._socket: socket.socket | None = None
+        self._turn = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def call(self, request: Request[Reply], on_progress: Callable[[wire.Progress], None] | None = None) -> Reply:
+        """Send a request and return its reply, or raise `CortexError`. A call is never repeated unasked."""
+        try:
+            frame = wire.frame(wire.Call(request.operation, msgspec.Raw(msgspec.msgpack.encode(request))))
+        except (TypeError, ValueError, OverflowError) as error:
+            raise CortexError(f"cannot send this {request.operation} request: {error}", "invalid") from None
+        with self._turn:
+            try:
+                answer = self._exchange(frame, on_progress)
+            except BaseException as error:
+                self.close()  # Whatever the daemon still sends would be taken for the next call's answer.
+                if isinstance(error, OSError):
+                    raise CortexError("the daemon stopped during the call; try it again", "unavailable") from error
+                raise
+        if isinstance(answer, wire.Failure):
+            raise CortexError(answer.message, answer.code)
+        return msgspec.msgpack.decode(answer.value, type=request.reply_type())
+
+    def stop_daemon(self) -> bool:
+        """Stop the daemon and wait until it has gone. False if none was running."""
+        if not (probe := launch.try_connect(self._home)):
+            return False
+        probe.close()
+        self.call(Stop())
+        self.close()
+        give_up = time.monotonic() + launch.PATIENCE_SECONDS
+        while time.monotonic() < give_up:
+            if (lock := launch.take_lock(self._home)) is not None:
+                os.close(lock)
+                return True
+            if successor := launch.try_connect(self._home):  # Another client has started the next one already.
+                successor.close()
+                return True
+            time.sleep(0.01)
+        raise CortexError(f"the daemon is still stopping; see cortexd.log in {self._home}")
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
+            self._socket = None
+
+    def _exchange(
+        self, frame: bytes, on_progress: Callable[[wire.Progress], None] | None
+    ) -> wire.Result | wire.Failure:
+        connection = self._connected()
+        connection.sendall(frame)
+        while True:
+            (size,) = wire.LENGTH.unpack(_receive(connection, wire.LENGTH.size))
+            answer = wire.ANSWERS.decode(_receive(connection, size))
+            if not isinstance(answer, wire.Progress):
+                return answer
+            if on_progress:
+                on_progress(answer)
+
+    def _connected(self) -> socket.socket:
+        if self._socket and _hung_up(self._socket):
+            self.close()
+        if not self._socket:
+            welcomed = launch.connect(self._home, launch.hello("rpc", folder=self._folder))
+            self._socket = socket.socket(fileno=welcomed.detach())
+        return self._socket
+
+
+def _hung_up(connection: socket.socket) -> bool:
+    try:
+        return not connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+
+
+def _receive(connection: socket.socket, size: int) -> bytearray:
+    data = bytearray()
+    while len(data) < size:
+        if not (part := connection.recv(size - len(data))):
+            raise ConnectionResetError
+        data += part
+    return data

@@ -1,0 +1,12 @@
+"""The one error that Cortex raises on purpose."""
+
+
+class CortexError(Exception):
+    """A refusal or a failure, in one line that names the cause.
+
+    `code` is `invalid` (a wrong argument), `not_found`, `too_large`, `unavailable` (no daemon) or `failed`.
+    """
+
+    def __init__(self, message: str, code: str = "failed") -> None:
+        super().__init__(message)
+        self.code = code
