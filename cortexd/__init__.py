@@ -1,0 +1,1 @@
+"""The Cortex daemon. Nothing here is public: programs use `cortex_client`."""

@@ -1,0 +1,1 @@
+"""Settings, the database, the queue, supervision, the log and redaction."""

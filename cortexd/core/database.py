@@ -1,0 +1,157 @@
+"""SQLite with one write thread and a few readers. A transaction is a plain function, so nothing interleaves with it."""
+
+import asyncio
+import contextlib
+import queue
+import sqlite3
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar, TypeVarTuple
+
+import msgspec
+
+from cortex_client.errors import CortexError
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+_READERS = 3
+_STORAGE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CORRUPT", "SQLITE_CANTOPEN", "SQLITE_BUSY")
+
+# One fixed-width spelling, so that times compare as text.
+sqlite3.register_adapter(datetime, lambda time: time.astimezone(UTC).isoformat(" ", "microseconds"))
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def marks(values: Any) -> str:
+    """The placeholders for `IN (…)`."""
+    return ",".join("?" * len(values))
+
+
+class Connection(sqlite3.Connection):
+    """A connection that reads rows into Structs."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, isolation_level=None, check_same_thread=False)
+        self.row_factory = sqlite3.Row
+        self.committed: list[Callable[[], object]] = []
+
+    def all(self, shape: type[T], sql: str, *values: object) -> list[T]:
+        return [msgspec.convert(dict(row), shape, strict=False) for row in self.execute(sql, values)]
+
+    def one(self, shape: type[T], sql: str, *values: object) -> T | None:
+        return next(iter(self.all(shape, sql, *values)), None)
+
+    def column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.execute(sql, values)]
+
+    def value(self, sql: str, *values: object) -> Any:
+        return next(iter(self.column(sql, *values)), None)
+
+    def run(self, sql: str, *values: object) -> int:
+        """Execute a statement and count the rows that it changed."""
+        return self.execute(sql, values).rowcount
+
+    def insert(self, table: str, row: dict[str, Any], on_conflict: str = "") -> int:
+        """Insert a row and return its id, or 0 if `on_conflict` dropped it."""
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks(row)})"
+        cursor = self.execute(f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql, tuple(row.values()))
+        return cursor.rowcount and (cursor.lastrowid or 0)
+
+    def after_commit(self, action: Callable[[], object]) -> None:
+        """Keep memory in step with the rows: `action` runs on the write thread, and only if the transaction holds."""
+        self.committed.append(action)
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.last_write: datetime | None = None
+        self.fault: str | None = None
+        """Why the latest write failed, if the storage was to blame."""
+        try:
+            self._writer = Connection(path)
+            self._writer.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216"
+            )
+            migrate(self._writer, MIGRATIONS)
+        except sqlite3.Error as error:
+            raise CortexError(f"cannot open {path}: {error}; free some space, or move the file aside") from None
+        self._idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
+        for _ in range(_READERS):
+            self._idle.put(reader := Connection(path))
+            reader.execute("PRAGMA query_only = ON")
+        self._write_thread = ThreadPoolExecutor(1, "write")
+        self._read_threads = ThreadPoolExecutor(_READERS, "read")
+
+    async def read(self, function: Callable[[Connection, *Args], T], *args: *Args) -> T:
+        """Run `function` on one snapshot of the store."""
+
+        def snapshot() -> T:
+            reader = self._idle.get()
+            try:
+                with _transaction(reader, "DEFERRED"):
+                    return function(reader, *args)
+            finally:
+                self._idle.put(reader)
+
+        return await asyncio.wrap_future(self._read_threads.submit(snapshot))
+
+    async def write(self, function: Callable[[Connection, *Args], T], *args: *Args) -> T:
+        """Run `function` as one transaction. When this returns, the change is on disk."""
+        return await asyncio.wrap_future(self._write_thread.submit(self._commit, lambda tx: function(tx, *args)))
+
+    async def empty_journal(self) -> None:
+        """Overwrite the old copies of pages, which may hold erased text."""
+        checkpoint = self._write_thread.submit(self._writer.value, "PRAGMA wal_checkpoint(TRUNCATE)")
+        if await asyncio.wrap_future(checkpoint):
+            raise CortexError("another program is reading the database, so its journal cannot be emptied")
+
+    def close(self) -> None:
+        self._read_threads.shutdown(cancel_futures=True)
+        self._write_thread.shutdown(cancel_futures=True)
+        while not self._idle.empty():
+            self._idle.get().close()
+        self._writer.close()
+
+    def _commit(self, function: Callable[[Connection], T]) -> T:
+        self._writer.committed.clear()
+        changes = self._writer.total_changes
+        try:
+            with _transaction(self._writer, "IMMEDIATE"):
+                result = function(self._writer)
+        except sqlite3.Error as error:
+            if not getattr(error, "sqlite_errorname", "").startswith(_STORAGE_FAULTS):
+                raise
+            self.fault = f"cannot write {self.path}: {error}; check the disk's space and the file's permissions"
+            raise CortexError(self.fault) from error
+        if self._writer.total_changes > changes:
+            self.last_write, self.fault = now(), None
+        for action in self._writer.committed:
+            action()
+        return result
+
+
+@contextlib.contextmanager
+def _transaction(connection: Connection, mode: str) -> Iterator[None]:
+    connection.execute(f"BEGIN {mode}")
+    with connection:
+        yield
+
+
+def migrate(connection: Connection, folder: Path) -> None:
+    """Apply each script that the store has not had, in a transaction of its own."""
+    scripts = sorted(folder.glob("*.sql"))
+    version = connection.value("PRAGMA user_version")
+    if version > len(scripts):
+        raise CortexError(f"the store has format {version}, and this Cortex knows up to {len(scripts)}; upgrade Cortex")
+    for number, script in enumerate(scripts[version:], version + 1):
+        with connection:
+            connection.executescript(f"BEGIN IMMEDIATE; {script.read_text()}; PRAGMA user_version = {number}")

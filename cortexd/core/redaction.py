@@ -1,0 +1,188 @@
+"""Take secrets and <private> spans out of text. All that is stored or logged passes here first, and before any cut.
+
+A secret is known by its form (a vendor's prefix, a key block) or by its place (after a telling name, in a URL or a
+header). Randomness alone is no sign: commit hashes and ids have to survive. Every pattern takes linear time.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+MARK = "[REDACTED]"
+
+_PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
+_VALUE = r"""(?:\\?"(?P<double>[^"\n]{1,4096}?)\\?"|'(?P<single>[^'\n]{1,4096})'|\\?["']?(?P<bare>[^\s"'`\\]+))"""
+_PASSWORD_NAME = r"pass(?:word|wd|phrase)|(?<=[_.-])(?:pass|pwd)|(?<=[;?&])pwd"
+_KEY_NAME = (
+    r"secret|token|credentials?|(?<=[_.-])(?:auth|pat)|(?<=[?&])(?:key|sig)|(?<=[?&-])signature(?==)|(?-i:(?<=_)KEY)"
+    r"|(?:api|access|private|secret|signing|encryption|master|licen[cs]e|account|auth|client|app|session)[_-]?key"
+)
+_NAME = rf"(?:(?P<password>{_PASSWORD_NAME})|{_KEY_NAME})(?:[_-]?(?:id|base|value|data|prod|dev|test|\d{{1,2}}))?"
+_SIGN = r"(?P<sign>[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,20})"
+_NAME_HINTS = ("pass", "pwd", "secret", "token", "credential", "key", "auth", "_pat", "sig")
+_NOT_A_VALUE = re.compile(
+    r"""[$<{%(\[*&~/]|\.\.?/|\.\.\.|[A-Za-z_][\w.]*(?:[(\[]|::)|(?:self|this|os|process|config|settings|env|args)\.\w"""
+    r"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|required|optional|missing|empty|yes|no|read"
+    r"|write|expired|invalid|password|token|secret|[01])\W*$"
+)
+
+
+class _Rule(NamedTuple):
+    hints: tuple[str, ...]
+    """The pattern is tried only on text that has one of these, which makes redaction several times faster."""
+    pattern: re.Pattern[str]
+    applies: Callable[[re.Match[str]], bool] = lambda match: True
+
+
+def _value(match: re.Match[str]) -> str:
+    return match[match.lastgroup or 0]
+
+
+def _is_literal(match: re.Match[str]) -> bool:
+    return not _NOT_A_VALUE.match(_value(match))
+
+
+def _is_opaque(match: re.Match[str]) -> bool:
+    """Unlike a word or an identifier: it mixes digits with letters, or is long and of mixed case."""
+    value = _value(match)
+    digits, capitals = sum(map(str.isdigit, value)), sum(map(str.isupper, value))
+    mixed = (0 < digits < len(value) and len(value) >= 6) or (
+        len(value) >= 16 and len(value) / 4 < capitals < len(value) * 0.75
+    )
+    return mixed and " " not in value and _is_literal(match)
+
+
+def _is_assigned_secret(match: re.Match[str]) -> bool:
+    """Tells `TOKEN=abc` and `password: swordfish` from code and prose: `token = next_token`, `token: has expired`."""
+    if match.lastgroup != "bare":
+        return _is_literal(match) and bool(match["password"] or " " not in _value(match))
+    if match["sign"] == "=" and not _value(match).endswith((",", ")")):
+        return _is_literal(match)
+    ends_line = match.string[match.end() : match.end() + 1] in ("", "\n", "\r")
+    is_word = not re.search(r"[,;)]$|^\w+[._]\w", _value(match))
+    return _is_opaque(match) or (bool(match["password"]) and ends_line and is_word and _is_literal(match))
+
+
+def _token(hint: str, pattern: str) -> _Rule:
+    return _Rule(tuple(hint.split()), re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=%3D))(?:{pattern})"))
+
+
+_RULES = (
+    _Rule(
+        ("private key",),
+        re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:.*?-----END [A-Z ]{1,50}-----|.*)", re.S),
+    ),
+    # A key block whose start was cut off, as by `tail`.
+    _Rule(
+        ("private key",),
+        re.compile(r"^(?:[A-Za-z0-9+/=]{1,76}\r?\n){1,120}-----END [A-Z ]{0,30}PRIVATE KEY-----", re.M),
+    ),
+    _token("akia asia", r"(?:AKIA|ASIA)[A-Z0-9]{16,}"),
+    _token("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_\w{16,}|github_pat_\w{20,}"),
+    _token("glpat- glrt- gldt-", r"gl(?:pat|rt|dt)-[\w.-]{16,}"),
+    _token("xox xapp-", r"(?:xox[a-z]|xapp)-[\w-]{10,}"),
+    _token("sk-", r"sk-(?:(?:ant|proj|or|svcacct|admin|live|test)-[\w-]{12,}|(?=[a-z-]{0,64}[A-Z0-9])[\w-]{20,})"),
+    _token("k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_\w{12,}"),
+    _token("aiza ya29. gocspx-", r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}"),
+    _token("npm_ hf_ gsk_ xai- _v1_ shpat_", r"(?:npm_|hf_|gsk_|xai-|do[opr]_v1_|shpat_)[A-Za-z0-9]{30,}"),
+    _token("pypi- dckr_pat_ hvs. age-secret", r"(?:pypi-Ag|dckr_pat_|hvs\.|AGE-SECRET-KEY-)[\w-]{20,}"),
+    _token("sg.", r"SG\.[\w-]{16,64}\.[\w-]{16,}"),
+    _Rule(("eyj",), re.compile(r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*")),
+    _Rule(
+        ("hooks",), re.compile(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<bare>[\w/-]+)")
+    ),
+    _Rule(
+        ("://",),
+        re.compile(r"://[^\s:/@\"']{0,256}:(?!\d+[/?])(?P<bare>[^\s/\"']{1,512}|[^\s@\"']{1,512})@"),
+        _is_literal,
+    ),
+    _Rule(("://",), re.compile(r"://(?P<bare>[\w.-]{16,512})@"), _is_opaque),
+    _Rule(
+        ("authorization",),
+        re.compile(
+            r"""authorization\\?["']?[:=] ?\\?["']?(?:bearer|basic|token|bot|apikey) (?P<bare>[^\s"'`\\]+)""", re.I
+        ),
+        _is_literal,
+    ),
+    _Rule(
+        ("authorization", "bearer"),
+        re.compile(r"""(?:authorization["']?: ?["']?|bearer )(?P<bare>[\w.~+/=-]+)""", re.I),
+        _is_opaque,
+    ),
+    _Rule(("cookie",), re.compile(r"""cookie: (?P<bare>[\w.-]{1,64}=[^\n"']+)""", re.I)),
+    _Rule(("curl",), re.compile(r"""\s(?:-u ?|--user[ =])["']?[^\s:"']{1,128}:(?P<bare>[^\s"']+)"""), _is_literal),
+    _Rule(("mysql", "mariadb"), re.compile(rf"\b(?:mysql|mariadb)[^\n|;&]{{0,200}}? -p{_VALUE}"), _is_literal),
+    _Rule(
+        ("login", "sshpass", "redis-cli"),
+        re.compile(
+            rf"\b(?:(?:docker|podman) login[^\n|;&]{{0,200}}? -p|sshpass -p|redis-cli[^\n|;&]{{0,200}}? -a) {_VALUE}"
+        ),
+        _is_literal,
+    ),
+    _Rule(
+        _NAME_HINTS,
+        re.compile(rf"--(?:\w{{1,20}}-){{0,3}}{_NAME} (?!-){_VALUE}", re.I),
+        lambda match: _is_literal(match) if match["password"] else _is_opaque(match),
+    ),
+    _Rule(
+        _NAME_HINTS,
+        re.compile(rf"""(?=[pstcakeml]){_NAME}(?:\\?["']\]?)?{_SIGN}{_VALUE}""", re.I),
+        _is_assigned_secret,
+    ),
+    _Rule(
+        _NAME_HINTS,
+        re.compile(
+            rf"(?:password|passphrase|token|secret|(?:api|access|secret)[ _]key) (?:is:? |was |to )?`?{_VALUE}", re.I
+        ),
+        _is_opaque,
+    ),
+)
+
+
+def redact(text: str) -> str:
+    # Transcripts can hold half of a surrogate pair, which is not UTF-8 and cannot be stored.
+    text = text.encode(errors="replace").decode()
+    lowered = text.lower()
+    if "<private>" in lowered:
+        text = _without_private_spans(text)
+    for rule in _RULES:
+        if any(hint in lowered for hint in rule.hints):
+            text = _apply(rule, text)
+    return text
+
+
+def redact_fields(struct: S) -> S:
+    """A copy of a Struct with every string field redacted."""
+    fields = msgspec.structs.asdict(struct)
+    return msgspec.structs.replace(struct, **{name: redact(v) for name, v in fields.items() if isinstance(v, str)})
+
+
+def _apply(rule: _Rule, text: str) -> str:
+    kept, position, search_from = [], 0, 0
+    while match := rule.pattern.search(text, search_from):
+        start, end = match.span(match.lastgroup or 0)
+        if rule.applies(match):
+            kept += [text[position:start], MARK]
+            position = search_from = end
+        else:
+            # What was turned down may hold a secret of its own: `token: password=...`.
+            search_from = max(start, end - 200, match.start() + 1)
+    return "".join([*kept, text[position:]])
+
+
+def _without_private_spans(text: str) -> str:
+    """Nested spans go as one, and a span that is never closed runs to the end."""
+    kept, position, depth = [], 0, 0
+    for tag in _PRIVATE_TAG.finditer(text):
+        if not tag[1]:
+            if not depth:
+                kept += [text[position : tag.start()], MARK]
+            depth += 1
+        elif depth:
+            depth -= 1
+            position = tag.end()
+    return "".join(kept) + ("" if depth else text[position:])

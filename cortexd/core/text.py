@@ -1,0 +1,32 @@
+"""Shortening text, always with a mark, and naming it."""
+
+import hashlib
+import re
+
+_TERMINAL_CODES = re.compile(
+    r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
+)
+
+
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "..."
+
+
+def one_line(text: str, length: int) -> str:
+    return cut(" ".join(plain(text).split()), length)
+
+
+def plain(text: str) -> str:
+    """Text without a terminal's colour codes and control characters."""
+    return _TERMINAL_CODES.sub("", text)
+
+
+def head_and_tail(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text
+    return f"{text[: length // 2]}\n[... {len(text) - length:,} characters cut ...]\n{text[-(length // 2) :]}"
+
+
+def derived_uid(*origin: object) -> str:
+    """The uid of a row that is imported or learnt: the same origin always gives the same one."""
+    return hashlib.sha256("\0".join(map(str, origin)).encode(errors="replace")).hexdigest()[:32]
