@@ -1,0 +1,1 @@
+"""Saving, editing and deleting: the one way to write an observation."""

@@ -1,0 +1,27 @@
+"""The items of a "Key Learnings" section, by Engram's rules."""
+
+import re
+
+_HEADING = re.compile(r"^#{2,3}[ \t]+(?:(?:key[ \t]+)?learnings?|aprendizajes(?:[ \t]+clave)?):?[ \t\r]*$", re.I | re.M)
+_NEXT_HEADING = re.compile(r"^#{1,3}[ \t]", re.M)
+_NUMBERED = re.compile(r"^[ \t]*\d+[.)][ \t]+(.+)", re.M)
+_BULLETED = re.compile(r"^[ \t]*[-*][ \t]+(.+)", re.M)
+_MARKUP = (re.compile(r"\*\*([^*]+)\*\*"), re.compile(r"`([^`]+)`"), re.compile(r"\*([^*]+)\*"))
+_SHORTEST_BYTES = 20
+
+
+def learnings(text: str) -> list[str]:
+    """The items of the last section that has any."""
+    for after_heading in reversed(_HEADING.split(text.removeprefix("\ufeff"))[1:]):
+        section = _NEXT_HEADING.split(after_heading, maxsplit=1)[0]
+        for style in (_NUMBERED, _BULLETED):
+            items = [_unmarked(line) for line in style.findall(section)]
+            if valid := [item for item in items if len(item.encode()) >= _SHORTEST_BYTES]:
+                return valid
+    return []
+
+
+def _unmarked(line: str) -> str:
+    for markup in _MARKUP:
+        line = markup.sub(r"\1", line)
+    return " ".join(line.split())

@@ -1,0 +1,1 @@
+"""Keywords, vectors, and the ranking that joins them."""

@@ -1,0 +1,104 @@
+"""Search by meaning: the model's life, the embedding queue, and the vectors on disk and in memory."""
+
+import asyncio
+import functools
+import logging
+
+import anyio.to_thread
+import numpy as np
+
+from cortex_client.protocol import ModelStatus
+from cortexd.core.database import Connection, Database
+from cortexd.core.log import describe
+from cortexd.core.queue import Queue
+from cortexd.search import embedder
+from cortexd.search.embedder import Embedder, Vector
+from cortexd.search.vectors import Vectors
+from cortexd.store import observations
+from cortexd.store.observations import Record
+
+_log = logging.getLogger(__name__)
+
+_BATCH = 16
+_RETRY_SECONDS = 300
+_ON_DISK = np.dtype("<f2")
+
+
+class Semantic:
+    def __init__(self, db: Database, enabled: bool) -> None:
+        self.status = ModelStatus(embedder.NAME, "loading" if enabled else "off", None)
+        self.vectors = Vectors()
+        self.queue = Queue(db, "embeddings", self._embed, _BATCH)
+        self.queue.paused = None if enabled else "search.vector is off"
+        self._db, self._enabled = db, enabled
+        self._model: Embedder
+        self._settled = asyncio.Event()
+
+    def add(self, tx: Connection, id: int) -> None:
+        if self._enabled:
+            self.queue.put(tx, id)
+
+    def remove(self, tx: Connection, id: int) -> None:
+        tx.run("DELETE FROM vector WHERE observation_id = ?", id)
+        tx.after_commit(lambda: self.vectors.discard(id))
+
+    def embed_query(self, query: str) -> Vector | None:
+        return self._model.embed(query) if self.status.state == "ready" else None
+
+    async def settled(self) -> None:
+        """Wait until the model is ready, or known not to be."""
+        await self._settled.wait()
+
+    async def run(self) -> None:
+        try:
+            if not self._enabled:
+                return
+            await self._load_model()
+            await self._db.write(self._load_vectors)
+            self.status.state, self.status.error, self.queue.paused = "ready", None, None
+        finally:
+            self._settled.set()
+        await self.queue.run()
+
+    async def _load_model(self) -> None:
+        """Being offline is no fault of the daemon's: keywords answer meanwhile."""
+        while True:
+            try:
+                self._model = await anyio.to_thread.run_sync(Embedder, abandon_on_cancel=True)
+                return
+            except Exception as error:
+                self.status.state, self.status.error = "unavailable", describe(error)
+                self.queue.paused = "the embedding model is unavailable"
+                _log.warning(
+                    "searching by keywords only, since %s cannot be loaded: %s", embedder.NAME, self.status.error
+                )
+            self._settled.set()
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    def _load_vectors(self, tx: Connection) -> None:
+        """Runs as a write so that no edit slips in between. Whatever lacks a sound vector is queued."""
+        size = embedder.DIMENSIONS * _ON_DISK.itemsize
+        sql = """SELECT id, project, scope, type, data FROM observation
+                 LEFT JOIN vector ON observation_id = id AND model = ? AND length(data) = ? WHERE +state = 'live'"""
+        missing = []
+        for id, project, scope, type, data in tx.execute(sql, (embedder.NAME, size)):
+            if data:
+                self.vectors.put(id, (project, scope, type), np.frombuffer(data, _ON_DISK).astype(np.float32))
+            else:
+                missing.append(id)
+        self.queue.put(tx, *missing)
+
+    async def _embed(self, keys: list[str]) -> None:
+        records = await self._db.read(observations.several, [int(key) for key in keys])
+        vectors = await asyncio.to_thread(lambda: [self._model.embed(f"{r.title}\n{r.content}") for r in records])
+        await self._db.write(self._store, records, vectors)
+
+    def _store(self, tx: Connection, embedded: list[Record], vectors: list[Vector]) -> None:
+        current = {record.id: record for record in observations.several(tx, [record.id for record in embedded])}
+        for record, vector in zip(embedded, vectors, strict=True):
+            # One that was edited meanwhile is in the queue again.
+            if (latest := current.get(record.id)) and latest.text() == record.text():
+                data = vector.astype(_ON_DISK).tobytes()
+                tx.run("REPLACE INTO vector VALUES (?, ?, ?)", record.id, embedder.NAME, data)
+                label = (latest.project, latest.scope, latest.type)
+                tx.after_commit(functools.partial(self.vectors.put, record.id, label, vector))

@@ -1,0 +1,1 @@
+"""The rows: observations, sessions, prompts, projects and the change log."""

@@ -1,0 +1,124 @@
+"""Project identity: which project a folder belongs to, and which projects a read covers."""
+
+import asyncio
+import itertools
+import os
+from pathlib import PurePosixPath
+
+import msgspec
+
+from cortex_client.errors import CortexError
+from cortexd.core.database import Connection, Database
+from cortexd.core.feature import Caller
+from cortexd.core.redaction import redact
+from cortexd.store.reach import Reach, normal_scope
+from cortexd.store.repository import Place, locate
+
+
+class Checkout(Place, frozen=True, kw_only=True):
+    project: str
+
+
+class Projects:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def of(self, folder: str, recorded_remote: str | None = None, *, writing: bool = True) -> str:
+        """The project of a folder. Merely reading in a folder that is no repository claims no name for it."""
+        place = await asyncio.to_thread(locate, folder, recorded_remote)
+        project, is_news = await self._db.read(_identify, place)
+        if is_news and (writing or place.kind == "repository"):
+            return await self._db.write(_bind, place)
+        return project
+
+    async def owner(self, folder: str) -> str | None:
+        """The project of the repository that holds a folder, if one does or did."""
+        place = await asyncio.to_thread(locate, folder)
+        if place.kind == "repository":
+            return await self.of(folder)
+        known = await self._db.read(_enclosing, place)
+        return known.project if known else None
+
+    async def for_write(self, named: str, caller: Caller) -> str:
+        return named.strip() or await self.of(caller.folder)
+
+    async def reach(self, caller: Caller, named: str, everywhere: bool, scope: str = "", type: str = "") -> Reach:
+        scope = normal_scope(scope) if scope.strip() else ""
+        if named.strip() and everywhere:
+            raise CortexError("give either a project or all projects, not both", "invalid")
+        if everywhere:
+            return Reach(None, scope=scope, type=type)
+        if named.strip():
+            return Reach((named.strip(),), scope=scope, type=type)
+        current = await self.of(caller.folder, writing=False)
+        return Reach((current, *sorted(caller.named_projects - {current})), with_shared=True, scope=scope, type=type)
+
+
+def ensure(tx: Connection, project: str | None) -> None:
+    if project:
+        tx.insert("project", {"name": project}, "DO NOTHING")
+
+
+def _bind(tx: Connection, place: Place) -> str:
+    project, _ = _identify(tx, place)
+    ensure(tx, project)
+    tx.run("DELETE FROM checkout WHERE folder = ?", place.folder)
+    tx.insert("checkout", {**msgspec.structs.asdict(place), "project": project})
+    return project
+
+
+def _identify(db: Connection, place: Place) -> tuple[str, bool]:
+    """The project of a place, and whether the store has yet to be told."""
+    here = db.one(Checkout, "SELECT * FROM checkout WHERE folder = ?", place.folder)
+    if here and not _replaced(here, place):
+        changed = (here.kind, here.remote, here.root_commit) != (place.kind, place.remote, place.root_commit)
+        return here.project, changed and place.kind == "repository"
+    if enclosing := _enclosing(db, place):
+        return enclosing.project, False
+    relative = _clone(db, place) or _moved(db, place)
+    return relative.project if relative else _free_name(db, place), True
+
+
+def _replaced(known: Checkout, place: Place) -> bool:
+    """Whether an unrelated repository has taken the folder. A new remote or a rewritten history alone is not that."""
+    other_history = bool(known.root_commit and place.root_commit) and known.root_commit != place.root_commit
+    return other_history and known.remote != place.remote
+
+
+def _enclosing(db: Connection, place: Place) -> Checkout | None:
+    """For a folder that is gone: the repository that held it."""
+    if place.kind != "recorded":
+        return None
+    sql = """SELECT * FROM checkout WHERE (kind = 'repository' OR remote IS NOT NULL)
+             AND substr(? || '/', 1, length(folder) + 1) = folder || '/' ORDER BY length(folder) DESC"""
+    return next((known for known in db.all(Checkout, sql, place.folder) if not os.path.exists(known.folder)), None)
+
+
+def _clone(db: Connection, place: Place) -> Checkout | None:
+    sql = "SELECT * FROM checkout WHERE ? IN (remote, folder) OR remote = ? LIMIT 1"
+    return db.one(Checkout, sql, place.remote, place.folder)
+
+
+def _moved(db: Connection, place: Place) -> Checkout | None:
+    """Repositories made from one template share their first commit, so it counts only if the old folder is gone."""
+    sql = "SELECT * FROM checkout WHERE root_commit = ? AND (remote IS NULL OR ? IS NULL)"
+    related = db.all(Checkout, sql, place.root_commit, place.remote)
+    return next((known for known in related if not os.path.exists(known.folder)), None)
+
+
+def _free_name(db: Connection, place: Place) -> str:
+    """`api`; if another folder has that name, `blue/api`; and so on."""
+    parts = [part for part in PurePosixPath(redact(place.folder).removesuffix(".git")).parts if part != "/"] or ["root"]
+    qualified = ("/".join(parts[-depth:]) for depth in range(1, len(parts) + 1))
+    numbered = (f"{parts[-1]}-{number}" for number in itertools.count(2))
+    return next(
+        name
+        for name in itertools.chain(qualified, numbered)
+        if all(_may_share(known, place) for known in db.all(Checkout, "SELECT * FROM checkout WHERE project = ?", name))
+    )
+
+
+def _may_share(known: Checkout, place: Place) -> bool:
+    """A folder known only from records may be a living one of its name, since moved, unless their remotes differ."""
+    one_is_recorded = (known.kind == "recorded") != (place.kind == "recorded")
+    return one_is_recorded and not (known.remote and place.remote)

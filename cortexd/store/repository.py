@@ -1,0 +1,125 @@
+"""What a folder is: part of a git repository, a plain folder, or only a name in a record."""
+
+import functools
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+_GIT_TIMEOUT_SECONDS = 3
+# Where Claude Code makes worktrees, which are usually gone by the time their transcript is read.
+_AGENT_WORKTREE = re.compile(r"/\.claude/worktrees/([^/]+).*")
+_REMOTE = re.compile(
+    r"(?:\w[\w+.-]*://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?/|(?:[^/]*@)?(?P<ssh>[^/:]+):(?!//))(?P<path>.+)"
+)
+
+
+class Place(Struct, frozen=True):
+    folder: str
+    """The root of the main worktree, if it is a repository."""
+    kind: Literal["repository", "plain", "recorded"]
+    remote: str | None = None
+    """`host/owner/name` of origin, or the folder that it was cloned from."""
+    root_commit: str | None = None
+
+
+def locate(folder: str, recorded_remote: str | None = None) -> Place:
+    if top := top_of(folder):
+        return _repository(top, _stamp(top))
+    if os.path.isabs(folder) and os.path.isdir(folder):
+        return Place(_storable(os.path.realpath(folder)), "plain")
+    folder = _storable(os.path.normpath(_AGENT_WORKTREE.sub("", folder)))
+    return Place(folder, "recorded", _hosted(recorded_remote or ""))
+
+
+def top_of(folder: str) -> Path | None:
+    """The root of the worktree that holds `folder`, which need not exist."""
+    if not os.path.isabs(folder) or "\0" in folder:
+        return None
+    start = Path(os.path.realpath(folder))
+    for candidate in (start, *start.parents):
+        if os.path.isfile(candidate / ".git") or os.path.isfile(candidate / ".git/HEAD"):
+            # A repository of dotfiles does not own every folder under the home.
+            return candidate if candidate == start or candidate != Path.home().resolve() else None
+    return None
+
+
+def root_as_written(folder: str) -> str | None:
+    """The worktree that holds `folder`, by the same symbolic links, so that paths under it keep their spelling."""
+    if worktree := _AGENT_WORKTREE.search(folder):
+        return folder[: worktree.end(1)]
+    if not (top := top_of(folder)):
+        return None
+    return str(next((path for path in (Path(folder), *Path(folder).parents) if path.resolve() == top), top))
+
+
+def branch_of(folder: str) -> str | None:
+    """Read from HEAD, because running git would take longer than the save that asks."""
+    if not (top := top_of(folder)):
+        return None
+    git = top / ".git"
+    try:
+        if git.is_file():
+            git = top / git.read_text().removeprefix("gitdir:").strip()
+        _, on_branch, branch = (git / "HEAD").read_text().strip().partition("ref: refs/heads/")
+    except (OSError, ValueError):
+        return None
+    return branch if on_branch else None
+
+
+def _stamp(top: Path) -> tuple[int, ...]:
+    """Changes with the remote, at the first commit, and when another repository takes the folder."""
+    git = top / ".git"
+    return tuple(
+        path.stat().st_mtime_ns
+        for path in ([git] if git.is_file() else [git / "config", git / "logs"])
+        if path.exists()
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def _repository(top: Path, stamp: tuple[int, ...]) -> Place:
+    root = _main_worktree(top)
+    url = _git(top, "config", "--get", "remote.origin.url")
+    local = url and _storable(os.path.realpath(root / url.removeprefix("file://")).removesuffix("/.git"))
+    roots = _git(top, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
+    return Place(_storable(str(root)), "repository", _hosted(url) or local or None, roots or None)
+
+
+def _main_worktree(top: Path) -> Path:
+    # A linked worktree shares the main one's `.git`, or a bare repository. A submodule shares nothing.
+    common, _, own = _git(top, "rev-parse", "--git-common-dir", "--git-dir").partition("\n")
+    shared = (top / common).resolve()
+    if shared == (top / own).resolve():
+        return top
+    return shared.parent if shared.name.startswith(".") else shared
+
+
+def _hosted(url: str) -> str | None:
+    """One spelling for the SSH and HTTPS addresses of a repository, without credentials."""
+    if not (match := _REMOTE.fullmatch(url)):
+        return None
+    return f"{match['host'] or match['ssh']}/{match['path'].strip('/').removesuffix('.git')}".lower()
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    # A daemon that was started from inside a git hook has GIT_DIR set.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments],
+            env=environment,
+            capture_output=True,
+            timeout=_GIT_TIMEOUT_SECONDS,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return os.fsdecode(done.stdout).strip()
+
+
+def _storable(path: str) -> str:
+    return path.encode(errors="replace").decode()

@@ -1,0 +1,101 @@
+"""The rows of sessions and prompts."""
+
+from datetime import datetime
+
+from cortex_client.protocol import Prompt, Session, Stats
+from cortexd.core.database import Connection
+from cortexd.store import projects
+from cortexd.store.observations import LIVE_NOTE
+from cortexd.store.reach import Reach
+
+_WITH_COUNT = (
+    f"*, (SELECT count(*) FROM observation WHERE session_id = session.id AND {LIVE_NOTE}) AS observation_count"
+)
+
+
+class SessionRow(Session):
+    agent: str | None
+    directory: str | None
+    branch: str | None
+    active_at: datetime
+
+
+def manual_id(project: str | None) -> str:
+    """The session of whatever is saved without one."""
+    return f"manual-save-{project}" if project else "manual-save"
+
+
+def touch(
+    tx: Connection,
+    id: str,
+    project: str | None,
+    at: datetime,
+    *,
+    agent: str | None = None,
+    directory: str | None = None,
+    branch: str | None = None,
+) -> bool:
+    """Note activity in a session, filling only what it lacks. True if the session is new."""
+    projects.ensure(tx, project)
+    is_new = not tx.value("SELECT 1 FROM session WHERE id = ?", id)
+    row = {"id": id, "project": project, "agent": agent, "directory": directory, "branch": branch}
+    tx.insert(
+        "session",
+        row | {"started_at": at, "active_at": at},
+        """DO UPDATE SET project = coalesce(project, excluded.project), agent = coalesce(agent, excluded.agent),
+           directory = coalesce(directory, excluded.directory), branch = coalesce(branch, excluded.branch),
+           started_at = min(started_at, excluded.started_at), active_at = max(active_at, excluded.active_at)""",
+    )
+    return is_new
+
+
+def end(tx: Connection, id: str, at: datetime | None, summary: str | None) -> None:
+    tx.run("UPDATE session SET ended_at = ?, summary = ? WHERE id = ?", at, summary, id)
+
+
+def find(db: Connection, id: str) -> SessionRow | None:
+    return db.one(SessionRow, f"SELECT {_WITH_COUNT} FROM session WHERE id = ?", id)
+
+
+def public(db: Connection, id: str) -> Session:
+    (session,) = db.all(Session, f"SELECT {_WITH_COUNT} FROM session WHERE id = ?", id)
+    return session
+
+
+def recent(db: Connection, reach: Reach, limit: int) -> list[Session]:
+    condition, values = reach.rows()
+    latest = f"SELECT * FROM session WHERE {condition} ORDER BY active_at DESC LIMIT ?"
+    return db.all(Session, f"SELECT {_WITH_COUNT} FROM ({latest}) AS session ORDER BY active_at DESC", *values, limit)
+
+
+def add_prompt(
+    tx: Connection, uid: str, session_id: str, project: str | None, source: str, content: str, at: datetime
+) -> int:
+    """The new prompt's id, or 0 if the store has it already."""
+    projects.ensure(tx, project)
+    row = {"uid": uid, "session_id": session_id, "project": project, "source": source, "content": content}
+    return tx.insert("prompt", row | {"created_at": at}, "DO NOTHING")
+
+
+def prompts_of(db: Connection, session_id: str) -> list[Prompt]:
+    return db.all(Prompt, "SELECT * FROM prompt WHERE session_id = ? ORDER BY created_at, id", session_id)
+
+
+def recent_prompts(db: Connection, reach: Reach, limit: int) -> list[Prompt]:
+    condition, values = reach.rows()
+    return db.all(
+        Prompt, f"SELECT * FROM prompt WHERE {condition} ORDER BY created_at DESC, id DESC LIMIT ?", *values, limit
+    )
+
+
+def stats(db: Connection) -> Stats:
+    by_project = (
+        f"SELECT project, count(*) FROM observation WHERE {LIVE_NOTE} GROUP BY project ORDER BY max(created_at) DESC"
+    )
+    counts: dict[str | None, int] = dict(db.execute(by_project).fetchall())
+    return Stats(
+        sessions=db.value("SELECT count(*) FROM session"),
+        observations=sum(counts.values()),
+        prompts=db.value("SELECT count(*) FROM prompt"),
+        projects=[project for project in counts if project],
+    )
