@@ -1,0 +1,1 @@
+"""Agents' transcripts, read into sessions, prompts, steps and digests."""

@@ -1,0 +1,83 @@
+"""A short text for each session, by which search finds it: what was asked, the files changed, how it ended."""
+
+import os
+from collections import Counter
+
+from cortexd.core.database import Connection, Database
+from cortexd.core.queue import Queue
+from cortexd.core.text import derived_uid, one_line
+from cortexd.history import commands, shell, steps
+from cortexd.history.model import Step
+from cortexd.memory.writer import Writer
+from cortexd.store import sessions
+from cortexd.store.observations import Record
+from cortexd.store.projects import Projects
+
+_MOST_PROMPTS = 8
+_MOST_FILES = 15
+# Shorter prompts are "yes", "go on" and "commit that": they say nothing about the session.
+_TELLING_WORDS = 4
+
+
+def uid_of(session_id: str) -> str:
+    return derived_uid("digest", session_id)
+
+
+class Digests:
+    def __init__(self, db: Database, projects: Projects, writer: Writer) -> None:
+        self.queue = Queue(db, "digests", self._refresh, batch=8)
+        self._db, self._projects, self._writer = db, projects, writer
+
+    async def _refresh(self, session_ids: list[str]) -> None:
+        for id in session_ids:
+            await self._db.write(self._write, id, await self._project_worked_on(id))
+
+    async def _project_worked_on(self, session_id: str) -> str | None:
+        """For a session that began in a parent of repositories: the one whose files it changed."""
+        session = await self._db.read(sessions.find, session_id)
+        if not session or not session.directory or await self._projects.owner(session.directory):
+            return None
+        files = (await self._db.read(steps.edited_files, session_id))[:_MOST_FILES]
+        owners = Counter([await self._projects.owner(os.path.dirname(file)) for file in files])
+        return next((owner for owner, _ in owners.most_common() if owner), None)
+
+    def _write(self, tx: Connection, session_id: str, project: str | None) -> None:
+        session = sessions.find(tx, session_id)
+        if not session or not (prompts := [prompt.content for prompt in sessions.prompts_of(tx, session_id)]):
+            return
+        files = [shell.relative(file, session.directory or "") for file in steps.edited_files(tx, session_id)]
+        asked = [
+            prompt for prompt in prompts if len(prompt.split()) >= _TELLING_WORDS or not prompt.isascii()
+        ] or prompts
+        digest = Record(
+            uid=uid_of(session_id),
+            kind="digest",
+            type="digest",
+            project=project or session.project,
+            session_id=session_id,
+            source="agent",
+            tool_name=session.agent,
+            branch=session.branch,
+            created_at=session.active_at,
+            updated_at=session.active_at,
+            title=one_line(asked[0], 80),
+            content=_render(asked, files, steps.last_command(tx, session_id), steps.last_answer(tx, session_id)),
+        )
+        self._writer.derive(tx, digest)
+
+
+def _render(asked: list[str], files: list[str], last_command: Step | None, answer: str) -> str:
+    lines = [f"Asked: {one_line(asked[0], 400)}"]
+    later = asked[1:]
+    if (left_out := len(later) - _MOST_PROMPTS) > 0:
+        later = [*later[: _MOST_PROMPTS // 2], f"({left_out} more requests)", *later[-_MOST_PROMPTS // 2 :]]
+    lines += [f"Then: {one_line(prompt, 160)}" for prompt in later]
+    if files:
+        more = f" and {len(files) - _MOST_FILES} more" if len(files) > _MOST_FILES else ""
+        lines.append(f"Changed: {one_line(', '.join(files[:_MOST_FILES]), 1000)}{more}")
+    if last_command and last_command.status == "failed":
+        line = shell.parse(last_command.action, last_command.folder)
+        if not all(map(commands.only_looks, line)):
+            lines.append(f"Last command failed: {one_line(last_command.action, 120)}")
+    lines.append(f"Ended, in the agent's words: {one_line(answer, 400)}" if answer else "Ended without an answer.")
+    return "\n".join(lines)

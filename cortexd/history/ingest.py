@@ -1,0 +1,111 @@
+"""Reading transcripts into the store. Each batch commits with its cursor, so reading twice adds nothing."""
+
+import asyncio
+import os
+import zlib
+
+import msgspec
+
+from cortex_client.errors import CortexError
+from cortex_client.protocol import Ingest, Ingested
+from cortexd.core.database import Connection, Database
+from cortexd.core.feature import Caller, Feature
+from cortexd.core.offload import offload
+from cortexd.core.queue import Queue, drain
+from cortexd.history import steps, transcript
+from cortexd.history.digests import Digests
+from cortexd.history.model import Batch, Cursor
+from cortexd.store import sessions
+from cortexd.store.projects import Projects
+
+
+class History:
+    def __init__(self, db: Database, projects: Projects, digests: Digests) -> None:
+        self.transcripts = Queue(db, "transcripts", self._read_queued, batch=1)
+        self._db, self._projects, self._digests = db, projects, digests
+        self._followers: list[Queue] = []
+        self._turn = asyncio.Lock()
+
+    def feature(self) -> Feature:
+        queues = [self.transcripts, self._digests.queue]
+        return Feature({Ingest: self.ingest}, tasks={queue.name: queue.run for queue in queues}, queues=queues)
+
+    def on_new_steps(self, queue: Queue) -> None:
+        """Have a thread put in `queue` whenever it grows."""
+        self._followers.append(queue)
+
+    def queues(self) -> list[Queue]:
+        """All that a transcript passes through before it has been learnt from."""
+        return [self.transcripts, self._digests.queue, *self._followers]
+
+    async def ingest(self, request: Ingest, caller: Caller) -> Ingested:
+        files = await asyncio.to_thread(_files, [os.path.join(caller.folder, path) for path in request.paths])
+        counts = Ingested()
+        for done, file in enumerate(files):
+            caller.report(done, len(files))
+            await self._read(file, counts)
+        await drain(self.queues()[1:])
+        return counts
+
+    async def _read_queued(self, paths: list[str]) -> None:
+        counts = Ingested()
+        for path in filter(os.path.isfile, paths):
+            await self._read(path, counts)
+        if counts.unreadable:
+            raise CortexError("; ".join(counts.unreadable))
+
+    async def _read(self, path: str, counts: Ingested) -> None:
+        at_end = False
+        while not at_end:
+            async with self._turn:
+                stamp = transcript.stamp(path)
+                cursor = await self._db.read(_cursor, path)
+                try:
+                    batch = await offload(transcript.read, path, cursor)
+                except (OSError, EOFError, zlib.error) as error:
+                    counts.unreadable.append(f"{path}: {getattr(error, 'strerror', None) or error}")
+                    return
+                homes = {
+                    id: await self._projects.of(found.folder, found.remote) for id, found in batch.sessions.items()
+                }
+                at_end = batch.at_end
+                await self._db.write(self._store, path, stamp if at_end else None, batch, homes, counts)
+
+    def _store(
+        self, tx: Connection, path: str, stamp: str | None, batch: Batch, homes: dict[str, str], counts: Ingested
+    ) -> None:
+        for id, session in batch.sessions.items():
+            times = [step.at for step in batch.steps if step.session_id == id]
+            times += [message.at for message in batch.messages if message.session_id == id]
+            for at in (min(times), max(times)):
+                counts.sessions += sessions.touch(
+                    tx, id, homes[id], at, agent=session.agent, directory=session.folder, branch=session.branch
+                )
+        for message in batch.messages:
+            if message.speaker == "user":
+                sessions.add_prompt(
+                    tx, message.uid, message.session_id, homes[message.session_id], "user", message.text, message.at
+                )
+            else:
+                steps.keep_answer(tx, message)
+        counts.steps += sum(steps.add(tx, step) for step in batch.steps)
+        counts.skipped += batch.skipped
+        self._digests.queue.put(tx, *batch.sessions)
+        for follower in self._followers:
+            follower.put(tx, *{step.thread for step in batch.steps})
+        row = {"path": path, "stamp": stamp, "cursor": msgspec.msgpack.encode(batch.cursor)}
+        tx.insert("transcript", row, "DO UPDATE SET stamp = excluded.stamp, cursor = excluded.cursor")
+
+
+def _files(paths: list[str]) -> list[str]:
+    files: dict[str, str] = {}
+    for path in paths:
+        if not os.path.exists(path):
+            raise CortexError(f"{path} does not exist", "not_found")
+        files |= transcript.find(path)
+    return list(files)
+
+
+def _cursor(db: Connection, path: str) -> Cursor:
+    stored = db.value("SELECT cursor FROM transcript WHERE path = ?", path)
+    return msgspec.msgpack.decode(stored, type=Cursor) if stored else Cursor()

@@ -1,0 +1,79 @@
+"""What every reader makes of a transcript, whichever agent wrote it."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["ok", "failed", "unknown", "refused"]
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """A tool call and its result."""
+
+    uid: str
+    thread: str
+    """The session, or one of its subagents: a line of steps that follow from each other."""
+    session_id: str
+    at: datetime
+    kind: Literal["shell", "edit", "other"]
+    tool: str
+    status: Status
+    """As the agent's client reported it. A failure that is piped into `tail` is `ok`."""
+    exit_code: int | None = None
+    folder: str
+    action: str
+    """The command line, or the path of the file."""
+    output: str
+    """For an edit that was made, the lines removed (-) and added (+)."""
+
+
+class Message(Struct, frozen=True):
+    uid: str
+    session_id: str
+    speaker: Literal["user", "agent"]
+    text: str
+    at: datetime
+
+
+class Session(Struct, frozen=True):
+    id: str
+    agent: str
+    folder: str
+    branch: str | None = None
+    remote: str | None = None
+
+
+class Call(Struct):
+    """A tool call whose result has not been read yet."""
+
+    uid: str
+    kind: Literal["shell", "edit", "other"]
+    tool: str
+    folder: str
+    action: str
+    diff: str = ""
+
+
+class Cursor(Struct):
+    """All that is needed to read on from the middle of a file."""
+
+    offset: int = 0
+    head: str = ""
+    """A hash of the file's start, to notice that it was replaced."""
+    session: Session | None = None
+    thread: str = ""
+    folder: str = ""
+    turn: str = ""
+    calls: dict[str, list[Call]] = {}
+    aliases: dict[str, str] = {}
+    """Other ids under which the result of a call may arrive."""
+
+
+class Batch(Struct):
+    cursor: Cursor
+    sessions: dict[str, Session] = {}
+    messages: list[Message] = []
+    steps: list[Step] = []
+    skipped: int = 0
+    at_end: bool = False

@@ -1,0 +1,119 @@
+"""Collects what a reader finds. Text is redacted here and only then cut, so no reader can let a secret through."""
+
+import difflib
+import os
+import re
+from datetime import UTC, datetime
+
+from cortexd.core.redaction import redact, redact_fields
+from cortexd.core.text import derived_uid, head_and_tail, plain
+from cortexd.history import commands, shell
+from cortexd.history.model import Batch, Call, Message, Session, Status, Step
+
+OUTPUT_LENGTH = 10_000
+_ACTION_LENGTH = 8_000
+_DIFF_LENGTH = 1_500
+_MESSAGE_LENGTH = 8_000
+_MOST_OPEN_CALLS = 200
+_LONGEST_COMPARED = 400
+# Any line of these files may be a secret, whatever it is called.
+_CREDENTIAL_FILE = re.compile(
+    r"(?:^|/)(?:\.env[^/]*|[^/]*\.(?:env|pem|key|tfvars)|\.(?:netrc|npmrc|pypirc|pgpass)|credentials|secrets?\.\w+)$"
+)
+
+
+class Recorder:
+    def __init__(self, batch: Batch) -> None:
+        self.cursor = batch.cursor
+        self._batch = batch
+
+    def enter(self, session: Session, subagent: str | None) -> None:
+        """Say whose records follow. A session keeps the folder that it was first seen in."""
+        if not self.cursor.session or self.cursor.session.id != session.id:
+            self.cursor.session = redact_fields(session)
+        self.cursor.thread = f"{self.cursor.session.id}/{redact(subagent)}" if subagent else self.cursor.session.id
+
+    def prompt(self, id: str, text: str, at: datetime) -> None:
+        self._message(Message(derived_uid("prompt", id, text), "", "user", text, at))
+
+    def answer(self, text: str, at: datetime) -> None:
+        self._message(Message("", "", "agent", text, at))
+
+    def shell(self, id: str, tool: str, command: str, folder: str) -> None:
+        self._open(id, Call("", "shell", tool, folder, command))
+
+    def edit(self, id: str, tool: str, path: str, diff: str) -> None:
+        path = os.path.normpath(os.path.join(self.cursor.folder, path))
+        kept = "" if _CREDENTIAL_FILE.search(path) else diff
+        self._open(id, Call("", "edit", tool, self.cursor.folder, path, kept))
+
+    def other(self, id: str, tool: str, subject: str) -> None:
+        self._open(id, Call("", "other", tool, self.cursor.folder, subject))
+
+    def forget(self, id: str) -> None:
+        self.cursor.calls.pop(id, None)
+        self.cursor.aliases = {alias: call for alias, call in self.cursor.aliases.items() if call != id}
+
+    def result(self, id: str, status: Status, output: str, at: datetime, exit_code: int | None = None) -> None:
+        for call in self.cursor.calls.get(id, []):
+            step = Step(
+                uid=call.uid,
+                thread=self.cursor.thread,
+                session_id=self._session().id,
+                at=_aware(at),
+                kind=call.kind,
+                tool=call.tool,
+                status=status,
+                exit_code=exit_code,
+                folder=call.folder,
+                action=call.action,
+                output=_kept_output(call, status, output),
+            )
+            self._batch.steps.append(step)
+        self.forget(id)
+
+    def _open(self, id: str, call: Call) -> None:
+        call = redact_fields(call)
+        # A fork repeats a call under its id. Some model servers merely number their calls, in each session anew.
+        call.uid = derived_uid("step", id, call.folder, call.action, self.cursor.thread if len(id) < 16 else "")
+        call.action, call.diff = head_and_tail(call.action, _ACTION_LENGTH), _changed_lines(call.diff)
+        self.cursor.calls.setdefault(id, []).append(call)
+        if len(self.cursor.calls) > _MOST_OPEN_CALLS:
+            self.forget(next(iter(self.cursor.calls)))
+
+    def _message(self, message: Message) -> None:
+        """What a subagent is told, and what it answers, is no conversation with the user."""
+        if self.cursor.session and self.cursor.thread == self.cursor.session.id and message.text.strip():
+            text = head_and_tail(redact(message.text).strip(), _MESSAGE_LENGTH)
+            self._batch.messages.append(
+                Message(message.uid, self._session().id, message.speaker, text, _aware(message.at))
+            )
+
+    def _session(self) -> Session:
+        if not (session := self.cursor.session):
+            raise ValueError("a record comes before its session")
+        return self._batch.sessions.setdefault(session.id, session)
+
+
+def diff_of(old: str, new: str) -> str:
+    """Both texts are redacted whole, since a secret can span lines that did not change."""
+    before, after = redact(old).splitlines(), redact(new).splitlines()
+    if max(len(before), len(after)) > _LONGEST_COMPARED:  # Comparing takes quadratic time.
+        return "\n".join([*(f"-{line}" for line in before), *(f"+{line}" for line in after)])
+    return "\n".join(list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:])
+
+
+def _changed_lines(diff: str) -> str:
+    return head_and_tail("\n".join(line for line in diff.splitlines() if line.startswith(("+", "-"))), _DIFF_LENGTH)
+
+
+def _kept_output(call: Call, status: Status, output: str) -> str:
+    if status == "ok" and call.kind != "shell":
+        return call.diff
+    if status == "ok" and (line := shell.parse(call.action, call.folder)) and all(map(commands.only_looks, line)):
+        return ""  # The contents of files and of the environment teach nothing, and are where unknown secrets live.
+    return head_and_tail(redact(plain(output)), OUTPUT_LENGTH)
+
+
+def _aware(at: datetime) -> datetime:
+    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)

@@ -1,0 +1,124 @@
+"""Notices transcripts that have grown: in the folders that the user named, and those that a hook has posted."""
+
+import asyncio
+import contextlib
+import os
+import time
+from collections.abc import Iterable
+from datetime import timedelta
+
+from cortex_client.errors import CortexError
+from cortex_client.protocol import ListWatched, Watch
+from cortexd.core.database import Connection, Database, now
+from cortexd.core.feature import Caller, Feature
+from cortexd.core.queue import Queue
+from cortexd.history import transcript
+
+# The system's events are only hints: it misses files in new folders, and goes silent on a folder that was made anew.
+_RESCAN_SECONDS = 30
+_TICK_MS = 1000
+# A posted transcript is followed for this long, so that what comes after its last hook is read too.
+_FOLLOWED_FOR = timedelta(days=7)
+
+
+class Watcher:
+    def __init__(self, db: Database, transcripts: Queue, folders: tuple[str, ...]) -> None:
+        self._db, self._transcripts, self._from_settings = db, transcripts, folders
+        self._turn = asyncio.Lock()
+        self._folders_changed = asyncio.Event()
+        self.scanned = asyncio.Event()
+        """Set once the daemon has seen what was written while it was down."""
+
+    def feature(self) -> Feature:
+        return Feature(
+            {Watch: self.watch, ListWatched: self.watched}, tasks={"watcher": self._run}, catch_up=self._scan
+        )
+
+    async def watch(self, request: Watch, caller: Caller) -> None:
+        folder = os.path.normpath(os.path.join(caller.folder, request.folder))
+        if os.path.isfile(folder):
+            raise CortexError(f"{folder} is a file, not a folder", "invalid")
+        sql = (
+            "DELETE FROM watched_folder WHERE path = ?" if request.remove else "REPLACE INTO watched_folder VALUES (?)"
+        )
+        await self._db.write(Connection.run, sql, folder)
+        self._folders_changed.set()
+
+    async def watched(self, request: ListWatched, caller: Caller) -> list[str]:
+        return await self._folders()
+
+    async def post(self, path: str) -> None:
+        """Follow a transcript that a hook has named. At a session's start it does not exist yet."""
+        if os.path.isabs(path) and path.endswith(transcript.SUFFIXES) and path.isprintable():
+            async with self._turn:
+                row = {"path": os.path.realpath(path), "posted_at": now()}
+                await self._db.write(
+                    Connection.insert, "transcript", row, "DO UPDATE SET posted_at = excluded.posted_at"
+                )
+                await self._queue_grown([path])
+
+    async def _run(self) -> None:
+        while True:
+            self._folders_changed.clear()
+            await self._scan()
+            self.scanned.set()
+            if folders := await self._folders():
+                await self._follow(folders)
+            else:
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._folders_changed.wait(), _RESCAN_SECONDS)
+
+    async def _follow(self, folders: list[str]) -> None:
+        """Act on the system's events until one of the folders comes or goes."""
+        import watchfiles
+
+        present = _present(folders)
+        if not present:
+            while not self._folders_changed.is_set() and not _present(folders):
+                await asyncio.sleep(_TICK_MS / 1000)
+            return
+        rescan_at = 0.0  # At the first tick, for what was written while the watch was being set up.
+        events = watchfiles.awatch(
+            *present,
+            watch_filter=None,
+            debounce=_TICK_MS,
+            rust_timeout=_TICK_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        async with contextlib.aclosing(events):
+            async for changes in events:
+                paths = {path for change, path in changes if change != watchfiles.Change.deleted}
+                root_went = any(change == watchfiles.Change.deleted and path in present for change, path in changes)
+                if root_went or self._folders_changed.is_set() or _present(folders) != present:
+                    return
+                if time.monotonic() >= rescan_at:
+                    await self._scan()
+                    rescan_at = time.monotonic() + _RESCAN_SECONDS
+                elif hinted := [path for path in paths if path.endswith(transcript.SUFFIXES) or os.path.isdir(path)]:
+                    await self._queue_grown(hinted)
+
+    async def _folders(self) -> list[str]:
+        stored = await self._db.read(Connection.column, "SELECT path FROM watched_folder")
+        return sorted({*self._from_settings, *stored})
+
+    async def _scan(self) -> None:
+        async with self._turn:
+            posted = await self._db.read(
+                Connection.column, "SELECT path FROM transcript WHERE posted_at > ?", now() - _FOLLOWED_FOR
+            )
+            await self._queue_grown([*await self._folders(), *posted])
+
+    async def _queue_grown(self, paths: list[str]) -> None:
+        found = await asyncio.to_thread(lambda: [item for path in paths for item in transcript.find(path).items()])
+        if grown := await self._db.read(_grown, found):
+            await self._db.write(self._transcripts.put, *reversed(grown))  # The queue takes the last one first.
+
+
+def _present(folders: Iterable[str]) -> dict[str, int]:
+    return {folder: os.stat(folder).st_ino for folder in folders if os.path.isdir(folder)}
+
+
+def _grown(db: Connection, found: list[tuple[str, str]]) -> list[str]:
+    unchanged = "SELECT 1 FROM transcript WHERE path = ? AND stamp = ?"
+    return [path for path, stamp in found if not db.value(unchanged, path, stamp)]
