@@ -1,0 +1,1 @@
+"""Lessons (anti-patterns): a failure, a change, and a pass of the same check."""

@@ -1,0 +1,70 @@
+"""What a shell step tried, and whether it passed. The exit status alone does not say."""
+
+import os
+import re
+
+from msgspec import Struct
+
+from cortexd.history import commands, shell
+from cortexd.history.model import Status, Step
+from cortexd.history.shell import Command
+from cortexd.lessons import errors
+from cortexd.lessons.errors import Error
+
+# The shell's codes for a command that was interrupted, killed or timed out.
+_ENDED_FROM_OUTSIDE = (124, 130, 137, 143, -1)
+
+
+class Attempt(Struct, frozen=True):
+    line: tuple[Command, ...]
+    errors: tuple[Error, ...] = ()
+    """Why it failed, the main error first. Empty if it passed, exited harmlessly, or nothing can be told."""
+    suspects: tuple[Command, ...] = ()
+    """The commands of which one failed."""
+    passed: tuple[Command, ...] = ()
+    """The commands that are known to have passed."""
+
+
+def of_step(step: Step) -> Attempt:
+    status = "refused" if step.exit_code in _ENDED_FROM_OUTSIDE else step.status
+    return judge(shell.parse(step.action, step.folder) if step.kind == "shell" else (), status, step.output)
+
+
+def judge(line: tuple[Command, ...], status: Status, output: str) -> Attempt:
+    if not line or status not in ("ok", "failed"):
+        return Attempt(line)
+    work = [command for command in line if not (commands.only_looks(command) or shell.sets_environment(command))]
+    hidden = any(command.masked for command in work)
+    if status == "ok" and not hidden:
+        # A script that prints failures and exits 0 has proved nothing.
+        return Attempt(line, passed=() if errors.sums_up_failure(output) else line)
+    found = errors.find(output)
+    if status == "failed":
+        return _failure(line, work, found)
+    if found and found[0].certain and (errors.sums_up_failure(output) or not errors.sums_up_pass(output)):
+        return _failure(line, work, found)
+    shows_pass = errors.sums_up_pass(output) and not errors.sums_up_failure(output)
+    return Attempt(line, passed=tuple(command for command in line if shows_pass or not command.masked))
+
+
+def named_in(error: Error, word: str) -> bool:
+    """Whether the error line has this word of a command. Options are often named without their dashes or value."""
+    name = word.partition("=")[0] if word.startswith("-") else word
+    spellings = (name, f"-- {name[1:]}", f"'{name.lstrip('-')}'") if name.startswith("-") else (name, *name.split(","))
+    return any(text and re.search(rf"(?<![\w-]){re.escape(text)}(?![\w-])", error.line) for text in spellings)
+
+
+def _failure(line: tuple[Command, ...], work: list[Command], found: list[Error]) -> Attempt:
+    if not found:
+        return Attempt(line)
+    main = found[0]
+    if main.kind == "program":
+        named = [command for command in line if named_in(main, os.path.basename(command.words[0]))]
+    elif main.kind == "usage":
+        named = [command for command in line if any(named_in(main, word) for word in commands.arguments(command))]
+    else:
+        named = []
+    checks = [command for command in work if not commands.changes_state(command)]
+    # With none of these, it only looked for something and did not find it.
+    suspects = named[:1] or checks or work
+    return Attempt(line, tuple(found), tuple(suspects)) if suspects else Attempt(line)

@@ -1,0 +1,105 @@
+"""The forms in which shells, compilers and test runners report. Each pattern is tried on one short line."""
+
+import re
+
+
+def any_of(*patterns: str, flags: int = 0) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), flags)
+
+
+# Lines that are errors by their form.
+
+NO_PROGRAM = any_of(
+    r"command not found: (\S+)",
+    r"(\S+): command not found",
+    r"^(?:\S*sh|make\S*): (?:(?:line )?\d+: )?(\S+): (?:not found|Command not found)",
+    r"^(?:env|make\S*): \W?([\w.+-]+)\W?: No such file or directory",
+)
+NO_MODULE = any_of(
+    r"No module named .+",
+    r"Cannot find (?:module|package) ['\"][^'\"]+['\"]",
+    r"cannot load such file.+",
+    r"no required module provides package \S+",
+)
+USAGE = any_of(
+    r"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such|bad) (?:shorthand |JSON )?"
+    r"(?:option|flag|argument|(?:sub)?command|switch|choice|field)",
+    r"arguments? (?:are|is) required|required arguments?|required (?:flag|option)",
+    r"missing (?:required )?(?:argument|option|operand|script)|flag provided but not defined",
+    r"No rule to make target|is not a \w+ command|no task \S+ found|script not found",
+    flags=re.I,
+)
+RAISED = any_of(
+    r"(?:E +)?((?:[\w.]*\.)?[A-Z]\w*(?:Error|Exception|DoesNotExist|Configured|NotFound)\b(?: \[\w+\])?(?::.*)?"
+    r"|Error: .+)$",
+    r"E +(assert .*|Failed: .*)",
+)
+FAILED_TEST = any_of(
+    r"--- FAIL: \S+",  # Go
+    r"\(fail\) .+",  # Bun
+    r"FAILED \S+::.+",  # pytest
+    r"(?:FAIL|ERROR): \w+ \(.+",  # unittest
+    r"test \S+ \.\.\. FAILED",  # Cargo
+    r"● .+ \u203a .+",  # Jest
+    r"not ok \d+ .+",  # TAP
+    r"FAIL +\S+\.\w+ > .+",  # Vitest
+)
+TEST_HEADER = re.compile(r"_{3,} (\S+) _{3,}")
+DIAGNOSTIC = any_of(
+    r"(?:at )?\S+\.\w{1,5}(?::\d+:\d+:?|:\d+: (?=error)|\(\d+,\d+\):| (?=format|organizeImports))"
+    r" ?(?!.*(?:warning|note):)\S.+",
+    r"error\[E\d+\].+",
+    r"panic: .+",
+)
+ANNOUNCED = re.compile(r"(?:[\w./-]+:? ){0,2}(?:error|fatal|ERR!|ERROR|Error|FATAL)\b[: \]].*\w")
+
+# Lines that may be errors, and lines that say only that something failed, or merely sound as if it had.
+
+COMPLAINT = re.compile(
+    r"\b(?:error|fatal|fail(?:ed|ure|s)?|cannot|can't|could not|couldn't|unable to|not found|no such|denied|invalid"
+    r"|missing|refused|rejected|not set|must be|requires?|not permitted|no matches found)\b",
+    re.I,
+)
+SAYS_NOTHING = any_of(
+    r"\btask failed|exited with (?:code|status)|exit (?:code|status):? \d|script failed|command failed",
+    r"^make\S*: \*\*\* .*Error \d|failed to push some refs",
+    r"complete log of this run|ELIFECYCLE|^npm (?:error|ERR!) (?:code [1-9]|errno|syscall|path)|^Node\.js v",
+    r"^FAIL\b(?!:| +\S+ > )|^Traceback|^\W*$|^\[\S+\] \$ ",
+    r"^(?:warning|hint|note|usage|ok|PASS|\(pass\)|===|\$|\[\.\.\. )",
+    r"^\W*\d+ (?:errors?|fail|pass|issues?|problems?)|^Found \d+ errors?|errors? (?:were|was) emitted",
+    flags=re.I,
+)
+
+# What an error is about, whichever way it was found.
+
+TRANSIENT = any_of(
+    r"timed? ?out|ETIMEDOUT|ECONNRESET|EAI_AGAIN|connection reset|could not resolve host",
+    r"temporar|rate limit|\b(?:429|50[234])\b",
+    flags=re.I,
+)
+ENVIRONMENT = any_of(
+    r"permission denied|not permitted|EACCES|EPERM|read-only file",
+    r"EADDRINUSE|ECONNREFUSED|connection ?refused|(?:could not|cannot|unable to) connect|already in use",
+    r"is not set|must be set|environment variable|ImproperlyConfigured|(?-i:KeyError: '[A-Z_]+')",
+    r"externally.managed|not trusted|\bdisplay\b",
+    flags=re.I,
+)
+MISSING = any_of(
+    r"no such file|ENOENT|can't open file|file or directory not found|\.\w+ file not found",
+    r"could not find \W?\w+\.\w+|no [\w. ]{1,30} (?:file )?(?:was )?found",
+    r"not a git repository|no makefile|does not contain main module",
+    flags=re.I,
+)
+
+# A run's own verdict. These are tried on a whole output.
+
+SUMS_UP_FAILURE = any_of(
+    r"\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors?)\b",
+    r"^(?:--- )?FAIL(?:ED)?\b|\btask failed|exited with code [1-9]",
+    flags=re.M,
+)
+SUMS_UP_PASS = any_of(
+    r"\b[1-9]\d* pass(?:ed|ing)?\b|^(?:ok\s|OK\b|PASS\b)|test result: ok",
+    r"\b0 (?:issues|errors|fail)|all checks passed|no issues found|build succe|successfully",
+    flags=re.I | re.M,
+)

@@ -1,0 +1,133 @@
+"""Whether a command that passed is the check that failed: unchanged, or run in a better way.
+
+Passing by doing less is neither: a narrower selection of tests, `--help`, `--force`.
+"""
+
+import difflib
+import re
+
+from cortexd.history import commands
+from cortexd.history.shell import Command
+from cortexd.lessons.attempts import named_in
+from cortexd.lessons.errors import Error
+from cortexd.lessons.forms import any_of
+
+# These change what is printed, and not what happens.
+_COSMETIC = re.compile(
+    r"-[vqsx]+|--(?:verbose|quiet|silent|(?:no-)?colou?r|tb|no-header|reporter|no-pager)(?:=.*)?|-count=1|-r[aAfE]+"
+)
+_COSMETIC_VARIABLE = re.compile(r"\w*(?:DEBUG|VERBOSE|BACKTRACE|COLOR|LOG|LOG_LEVEL|UNBUFFERED)=")
+_SELECTS = re.compile(r"-k|-t|--?run|--filter|--grep|--lf|--test-?name-?pattern", re.I)
+_DOES_LESS = re.compile(
+    r"--?(?:help|h|version|dry-run|list|co|collect-only|(?:ignore|deselect|skip|exclude|if-present|passWithNo|exit-zero).*)"
+)
+_UNSAFE = any_of(
+    r"\bsudo\b|--force|--no-verify|--hard\b|--insecure|--break-system|--no-gpg-sign|--no-check|--unsafe|--allow-",
+    r"\bpush\b.* (?:-f\b|\+\w)|\bcommit\b.* -n\b|\bgit clean|hooksPath|--update-?[sS]napshot",
+    r"\bcurl\b.* -\w*k|\brm .*(?<!\S)-\w*[rR]|\bchmod (?:-R )?777|\| *(?:ba|z)?sh\b",
+    r"(?i:\b\w*(?:SKIP|HUSKY|NO_VERIFY|sslVerify|UNAUTHORIZED|INSECURE|UPDATE_SNAP)\w*=)",
+)
+_ALIKE = 0.6
+
+
+def is_unsafe(command: Command) -> bool:
+    """Destructive, or skipping a safeguard. That is no fix to hand on, though it did make the error go away."""
+    return bool(_UNSAFE.search(command.text)) or (
+        command.piped_into and commands.program(command) in ("sh", "bash", "zsh")
+    )
+
+
+def unchanged(failed: Command, passed: Command) -> bool:
+    same_way = _launch(failed) == _launch(passed) and _variables(failed) == _variables(passed)
+    return same_way and failed.folder == passed.folder and _covers(_arguments(passed), _arguments(failed))
+
+
+def improved(failed: Command, passed: Command, error: Error) -> bool:
+    """Whether the way that `passed` is run explains why the error went away."""
+    if is_unsafe(passed) or error.kind == "transient":
+        return False
+    if commands.program(failed) != commands.program(passed):
+        return _wraps(passed, failed, error)
+    moved = failed.folder != passed.folder
+    if moved and error.kind not in ("missing", "module", "usage", "program"):
+        return False  # The same command elsewhere is another check.
+    before, after = _arguments(failed), _arguments(passed)
+    given_more = bool(_variables(passed) - _variables(failed)) or len(_launch(passed)) > len(_launch(failed))
+    if error.kind == "code":
+        return given_more and _covers(after, before)
+    other_way = moved or given_more or _launch(failed) != _launch(passed)
+    if _covers(after, before) and other_way:
+        return True
+    added = [word for word in after if word not in before]
+    if any(map(_DOES_LESS.fullmatch, added)):
+        return False
+    if error.kind in ("program", "module") and other_way:
+        return commands.task(failed) == commands.task(passed)
+    if error.kind == "usage":
+        return _answers_usage(failed, passed, error)
+    return _only_options_added(before, after) and not any(map(_SELECTS.fullmatch, added))
+
+
+def _wraps(passed: Command, failed: Command, error: Error) -> bool:
+    """`docker compose exec app pytest` for `pytest`; or any program for a missing one, given the same arguments."""
+    if commands.only_looks(passed) != commands.only_looks(failed) or commands.changes_state(
+        passed
+    ) != commands.changes_state(failed):
+        return False
+    inner = commands.core(failed)
+    if passed.words[-len(inner) :] == inner:
+        return error.kind != "code"
+    return error.kind == "program" and _arguments(failed) == _arguments(passed) and len(_arguments(failed)) > 1
+
+
+def _answers_usage(failed: Command, passed: Command, error: Error) -> bool:
+    before, after = _arguments(failed), _arguments(passed)
+    dropped = [word for word in before if word not in after]
+    blamed = [word for word in dropped if named_in(error, word)]
+    if not dropped:
+        return len(after) > len(before)
+    if not blamed:
+        return False
+    old, new = commands.task(failed), commands.task(passed)
+    if any(word in old for word in blamed):  # `make tests` may become `make test`, but not `make lint`.
+        return len(old) == len(new) and all(a == b or _alike(a, b) for a, b in zip(old, new, strict=True))
+    return old == new and len(dropped) <= 2 * len(blamed) + 1
+
+
+def _alike(one: str, other: str) -> bool:
+    return other.startswith(one) or difflib.SequenceMatcher(None, one, other).ratio() >= _ALIKE
+
+
+def _only_options_added(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+    edits = [edit for edit in difflib.SequenceMatcher(None, before, after).get_opcodes() if edit[0] != "equal"]
+    return bool(edits) and all(kind == "insert" and after[start].startswith("-") for kind, _, _, start, _ in edits)
+
+
+def _covers(after: tuple[str, ...], before: tuple[str, ...]) -> bool:
+    """The same arguments; or, of a test run, the same without its choice of tests."""
+    if after == before:
+        return True
+    kept = [word for word, previous in zip(before, ("", *before), strict=False) if not _selects_tests(word, previous)]
+    return list(after) == kept
+
+
+def _selects_tests(word: str, previous: str) -> bool:
+    is_test_file = re.search(r"(?:^|[/_.])(?:tests?|spec)(?:[/_.].*)?\.\w+(?:::|$)|^tests?/", word)
+    return bool(_SELECTS.fullmatch(word) or _SELECTS.fullmatch(previous) or is_test_file)
+
+
+def _launch(command: Command) -> tuple[str, ...]:
+    """The words up to and including the real program, without those that only time it."""
+    words = command.words[: len(command.words) - len(commands.arguments(command))] or command.words[:1]
+    return words[2:] if words[0] == "timeout" else words[1:] if words[0] == "time" else words
+
+
+def _variables(command: Command) -> frozenset[str]:
+    return frozenset(setting for setting in command.environment if not _COSMETIC_VARIABLE.match(setting))
+
+
+def _arguments(command: Command) -> tuple[str, ...]:
+    if commands.program(command) == "git" and commands.task(command) == ("commit",):
+        return ("commit",)  # Whatever the message, the check is the repository's hooks.
+    given = [word for word in commands.arguments(command) if not _COSMETIC.fullmatch(word)]
+    return tuple(given[1:] if given[:1] == ["run"] and commands.program(command) == "npm" else given)
