@@ -1,0 +1,1 @@
+"""What spans all features: the daemon's health, and import."""

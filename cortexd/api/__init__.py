@@ -1,0 +1,1 @@
+"""The doors: RPC, MCP and hooks. No decisions are made here."""

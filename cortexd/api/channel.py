@@ -1,0 +1,44 @@
+"""One client's connection."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from cortex_client.launch import MAX_MESSAGE_BYTES, WELCOME
+
+
+class Hello(Struct):
+    channel: Literal["rpc", "hook", "mcp"]
+    folder: str = "/"
+    agent: str = ""
+    size: Annotated[int, Meta(ge=0, le=MAX_MESSAGE_BYTES)] = 0
+    """Of a hook's event, which follows."""
+    tools: str = ""
+    projects: str = ""
+    """Those that an MCP client named before the daemon restarted, one to a line."""
+
+
+@dataclass
+class Channel:
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+
+    def welcome(self) -> None:
+        self.send(WELCOME)
+
+    def refuse(self, cause: str) -> None:
+        if not self.writer.is_closing():
+            self.send(cause.encode(errors="replace") + b"\n")
+
+    def send(self, data: bytes) -> None:
+        if self.writer.is_closing():
+            raise ConnectionResetError
+        self.writer.write(data)
+
+    def stop_reading(self) -> None:
+        transport = self.writer.transport
+        if not transport.is_closing():
+            transport.pause_reading()  # type: ignore[attr-defined]  # A stream's transport goes both ways.
+        self.reader.feed_eof()

@@ -1,0 +1,86 @@
+"""The MCP door: the SDK's server on the lines that `cortex-mcp` relays."""
+
+import json
+from collections.abc import AsyncIterator
+from typing import Any, cast
+
+from mcp import types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from cortex_client import __version__
+from cortexd.api import tools
+from cortexd.api.channel import Channel, Hello
+from cortexd.api.operations import Operations
+from cortexd.core.feature import Caller
+
+INSTRUCTIONS = (
+    "Cortex is the memory of earlier sessions. Before you take up a task or an error that may have come up before, "
+    "call mem_search: it covers notes, past sessions and lessons (anti-patterns: failures with a verified fix). "
+    "Call mem_save for a decision or a discovery that the code does not show. "
+    "Failed commands and their fixes are learnt without a save."
+)
+
+
+class _Lines:
+    """The connection, as the two text files that the SDK's stdio transport takes."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        try:
+            async for line in self._channel.reader:
+                if refusal := _refusal_of_discovery(line):
+                    await self.write(refusal)
+                else:
+                    yield line.decode(errors="replace")
+        except ConnectionError:
+            return
+
+    async def write(self, text: str) -> None:
+        if not self._channel.writer.is_closing():
+            self._channel.send(text.encode())
+
+    async def flush(self) -> None:
+        try:
+            await self._channel.writer.drain()
+        except ConnectionError:
+            self._channel.stop_reading()
+
+
+def _refusal_of_discovery(line: bytes) -> str | None:
+    """The SDK would accept `server/discover`, and then refuse the `initialize` that Claude Code and Codex send next."""
+    try:
+        match b"discover" in line and json.loads(line):
+            case {"method": "server/discover", "id": id}:
+                error = {"code": types.METHOD_NOT_FOUND, "message": "Method not found"}
+                return json.dumps({"jsonrpc": "2.0", "id": id, "error": error}) + "\n"
+    except (ValueError, RecursionError):
+        pass  # The SDK answers malformed lines.
+    return None
+
+
+async def serve(channel: Channel, hello: Hello, operations: Operations) -> None:
+    offered = tools.offered(operations, hello.tools)
+    caller = Caller(hello.folder, "agent", {name.strip() for name in hello.projects.splitlines()} - {""})
+
+    async def list_tools(context: object, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[types.Tool.model_validate(tools.description(kind)) for kind in offered.values()]
+        )
+
+    async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name in offered:
+            text, failed = await tools.call(operations, offered[params.name], params.arguments or {}, caller)
+        else:
+            text, failed = f"Unknown tool: {params.name[:80]}", True
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+    server = Server(
+        "cortex", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+    channel.welcome()
+    lines = cast(Any, _Lines(channel))
+    async with stdio_server(lines, lines) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())

@@ -1,0 +1,82 @@
+"""The socket. A connection's first line names its channel, and that channel's door serves the rest."""
+
+import asyncio
+import contextlib
+import importlib
+import json
+import logging
+import socket
+from collections.abc import AsyncIterator
+
+import msgspec
+
+from cortex_client.errors import CortexError
+from cortex_client.launch import MAX_MESSAGE_BYTES
+from cortexd.api import rpc
+from cortexd.api.channel import Channel, Hello
+from cortexd.api.hooks import Hooks
+from cortexd.api.operations import Operations
+
+_log = logging.getLogger(__name__)
+
+_GRACE_SECONDS = 2.0
+
+
+class Server:
+    def __init__(self, operations: Operations, hooks: Hooks) -> None:
+        self._operations, self._hooks = operations, hooks
+        self._open: dict[asyncio.Task[None], Channel] = {}
+
+    @contextlib.asynccontextmanager
+    async def listening(self, listener: socket.socket) -> AsyncIterator[None]:
+        server = await asyncio.start_unix_server(
+            self._accept, sock=listener, limit=MAX_MESSAGE_BYTES + 1, backlog=socket.SOMAXCONN
+        )
+        try:
+            yield
+        finally:
+            server.close()
+            await self._hang_up()
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        channel = Channel(reader, writer)
+        self._open[task := asyncio.create_task(self._serve(channel))] = channel
+        task.add_done_callback(self._open.pop)
+
+    async def _serve(self, channel: Channel) -> None:
+        try:
+            hello = _hello(await channel.reader.readuntil())
+            match hello.channel:
+                case "rpc":
+                    await rpc.serve(channel, hello, self._operations)
+                case "hook":
+                    await self._hooks.serve(channel, hello)
+                case "mcp":
+                    # The SDK takes over a second to import, which no hook should wait for.
+                    door = await asyncio.to_thread(importlib.import_module, "cortexd.api.mcp")
+                    await door.serve(channel, hello, self._operations)
+        except CortexError as error:
+            channel.refuse(str(error))
+        except (ConnectionError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+            _log.debug("a client left early")
+        except Exception:
+            _log.exception("a connection failed")
+        finally:
+            channel.writer.close()
+
+    async def _hang_up(self) -> None:
+        """Calls in flight get a moment to finish."""
+        for channel in self._open.values():
+            channel.stop_reading()
+        if self._open:
+            _, slow = await asyncio.wait(self._open, timeout=_GRACE_SECONDS)
+            for task in slow:
+                task.cancel()
+            await asyncio.gather(*slow, return_exceptions=True)
+
+
+def _hello(line: bytes) -> Hello:
+    try:
+        return msgspec.convert(json.loads(line), Hello, strict=False)
+    except ValueError as error:
+        raise CortexError(f"the first line must be a JSON object that names a channel: {error}") from None
