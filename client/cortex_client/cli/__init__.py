@@ -1,0 +1,1 @@
+"""cortexctl: a module for each group of commands."""

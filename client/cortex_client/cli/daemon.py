@@ -1,0 +1,64 @@
+"""Commands about the daemon: status, wait, stop and version."""
+
+import sys
+
+import click
+
+from cortex_client import __version__
+from cortex_client.cli.output import json_option, local, note, print_json, progress, say
+from cortex_client.connection import Client
+from cortex_client.errors import CortexError
+from cortex_client.protocol import GetStatus, Status, Wait
+
+
+@click.command(epilog="Example: cortexctl status --json")
+@json_option
+def status(as_json: bool) -> None:
+    """Show the daemon's health. Exits 1 if it has a problem."""
+    found = Client().call(GetStatus())
+    if as_json:
+        print_json(found)
+    else:
+        _show(found)
+    sys.exit(0 if found.healthy else 1)
+
+
+def _show(found: Status) -> None:
+    say(f"cortexd {found.version} is {'healthy' if found.healthy else 'NOT healthy'} (process {found.pid})", bold=True)
+    for problem in found.problems:
+        say(f"  problem     {problem}")
+    say(f"  home        {found.home}")
+    say(f"  last write  {local(found.last_write) if found.last_write else 'none since it started'}")
+    for model in found.models:
+        meanwhile = "" if model.state == "ready" else ", so search uses keywords only"
+        say(f"  model       {model.name} is {model.state}{meanwhile}{f' ({model.error})' if model.error else ''}")
+    say("  tasks       " + ", ".join(f"{task.name} {task.state}" for task in found.tasks))
+    say("  queued      " + ", ".join(f"{queue.name} {queue.pending:,}" for queue in found.queues))
+
+
+@click.command(epilog="Example: cortexctl import --from-json engram-export.json && cortexctl wait")
+def wait() -> None:
+    """Return when the queues are empty."""
+    with progress("Jobs done:") as show:
+        queues = Client().call(Wait(), show)
+    for queue in queues:
+        if queue.pending and queue.paused:
+            note(f"{queue.pending:,} left in {queue.name}, since {queue.paused}.")
+        if queue.failed:
+            raise CortexError(f"{queue.failed:,} in {queue.name} failed: {queue.error}")
+
+
+@click.command(epilog="Example: cortexctl stop")
+def stop() -> None:
+    """Stop the daemon. The next client starts it again, with the settings read anew."""
+    note("Stopped." if Client().stop_daemon() else "No daemon was running.")
+
+
+@click.command(epilog="Example: cortexctl version")
+@json_option
+def version(as_json: bool) -> None:
+    """Print the version."""
+    if as_json:
+        print_json({"version": __version__})
+    else:
+        say(f"cortex {__version__}")

@@ -1,0 +1,80 @@
+"""cortexctl demo: the whole loop, with the real daemon and hook, in a home that is thrown away."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from cortex_client import hook
+from cortex_client.cli import history, lessons
+from cortex_client.cli.output import count, flat, note, say
+from cortex_client.connection import Client
+from cortex_client.protocol import GetEvidence, Lesson, ListLessons
+
+RECORDINGS = Path(__file__).parent.parent / "recordings"
+_MOST_SHOWN = 10
+
+
+@click.command(epilog="Example: cortexctl demo ~/.claude/projects")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+def demo(paths: tuple[str, ...]) -> None:
+    """Watch Cortex learn from transcripts (yours, or a few recordings) and answer a failure. Nothing is kept."""
+    with _throwaway_daemon() as client:
+        say(f"1. Earlier sessions: {', '.join(paths) or 'recordings of Claude Code and Codex'}", bold=True)
+        counts = history.read_transcripts(client, paths or [str(RECORDINGS)])
+        say(history.summary(counts))
+        for cause in counts.unreadable:
+            note(f"Could not read {cause}")
+        learnt = sorted(client.call(ListLessons(all_projects=True)), key=lambda lesson: lesson.kind != "invocation")
+        if not learnt:
+            say("\nNo lessons: nowhere did a command fail, get fixed and then pass.")
+            return
+        say(f"\n2. Cortex learnt {count(len(learnt), 'lesson')}, though nobody saved anything\n", bold=True)
+        for lesson in learnt[:_MOST_SHOWN]:
+            lessons.show(lesson)
+            say()
+        if len(learnt) > _MOST_SHOWN:
+            say(f"... and {len(learnt) - _MOST_SHOWN:,} more.\n")
+        _replay(client, learnt[0])
+    say("\nThe demo's store is gone. To keep what Cortex learns: cortexctl setup claude-code")
+
+
+@contextlib.contextmanager
+def _throwaway_daemon() -> Iterator[Client]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="cortex-") as home:
+        for name in [name for name in os.environ if name.startswith("CORTEX_")]:
+            del os.environ[name]
+        # Lessons need no embedding model, so the demo downloads none.
+        os.environ.update(CORTEX_HOME=home, CORTEX_SEARCH_VECTOR="false")
+        client = Client()
+        try:
+            yield client
+        finally:
+            client.stop_daemon()
+
+
+def _replay(client: Client, lesson: Lesson) -> None:
+    failure = next(step for step in client.call(GetEvidence(lesson.id)) if step.role == "failure")
+    session = {"session_id": "demo", "cwd": failure.folder}
+    say(f"3. A new session starts in {lesson.project}. The hook tells the agent:\n", bold=True)
+    say(_told(**session, hook_event_name="SessionStart", source="startup"))
+    say(f"\n4. The agent runs `{flat(lesson.trigger)}` all the same. With the error comes:\n", bold=True)
+    call = {"tool_name": "Bash", "tool_input": {"command": failure.action}, "error": f"Exit code 1\n{failure.excerpt}"}
+    say(_told(**session, **call, hook_event_name="PostToolUseFailure"))
+
+
+def _told(**event: object) -> str:
+    command = [sys.executable, "-I", "-S", hook.__file__, "claude-code"]
+    answer = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True, check=True).stdout
+    return textwrap.indent(
+        json.loads(answer)["hookSpecificOutput"]["additionalContext"] if answer else "(nothing)", "  | "
+    )

@@ -1,0 +1,54 @@
+"""cortexctl: the list of commands, and the one place where errors become a line and an exit status."""
+
+import sys
+
+import click
+
+from cortex_client import __version__
+from cortex_client.cli import daemon, demo, history, lessons, memory, setup
+from cortex_client.cli.output import flat, note
+from cortex_client.errors import CortexError
+
+cli = click.version_option(__version__, message="%(version)s")(
+    click.Group(
+        "cortexctl",
+        help="Cortex: the local memory that stops coding agents from making the same mistake twice.",
+        epilog="Example: cortexctl demo",
+        context_settings={"help_option_names": ["-h", "--help"]},
+        commands=[
+            demo.demo,
+            setup.setup,
+            lessons.lessons,
+            memory.save,
+            memory.search,
+            memory.context,
+            memory.stats,
+            history.ingest,
+            history.import_,
+            daemon.status,
+            daemon.wait,
+            daemon.stop,
+            daemon.version,
+        ],
+    )
+)
+
+
+def main() -> None:
+    try:
+        cli.main(prog_name="cortexctl", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "cortexctl"
+        _fail(f"{error.format_message()} See `{command} --help`.", 2)
+    except CortexError as error:
+        _fail(str(error), 2 if error.code == "invalid" else 1)
+    except click.Abort:
+        _fail("stopped before the end", 1)
+
+
+def _fail(cause: str, status: int) -> None:
+    note(f"cortexctl: {flat(cause, 1000)}")
+    sys.exit(status)

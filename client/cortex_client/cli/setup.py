@@ -1,0 +1,48 @@
+"""cortexctl setup: connect an agent, or disconnect it."""
+
+import click
+
+from cortex_client.cli.output import say
+from cortex_client.connection import Client
+from cortex_client.errors import CortexError
+from cortex_client.protocol import ListWatched, Watch
+from cortex_client.setup import claude_code
+
+
+@click.command(epilog="Example: cortexctl setup claude-code")
+@click.argument("agents", nargs=-1, type=click.Choice(["claude-code"], case_sensitive=False), metavar="[claude-code]")
+@click.option("--remove", is_flag=True, help="Take out what setup put in. The memories stay.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--tools", default="", metavar="PROFILE", help="Offer only these MCP tools: agent, admin or tool names.")
+@click.option("--no-service", is_flag=True, expose_value=False, help="Install no service; clients start the daemon.")
+def setup(agents: tuple[str, ...], remove: bool, yes: bool, tools: str) -> None:
+    """Connect Claude Code: the MCP server, the hooks and its history. Shows the changes first."""
+    edits = [edit for edit in claude_code.edits(remove, tools) if edit.is_needed()]
+    client, folder = Client(), str(claude_code.history_folder())
+    change_watch = (folder in client.call(ListWatched())) == remove
+    if not edits and not change_watch:
+        say(f"Claude Code is {'not' if remove else 'already'} connected; nothing to change.")
+        return
+    for edit in edits:
+        say(str(edit.path), bold=True)
+        say("".join(f"  {line}\n" for line in edit.preview))
+    if change_watch:
+        say(folder, bold=True)
+        say(f"  {'stop reading its transcripts' if remove else 'learn from its transcripts, past and future'}\n")
+    if not yes:
+        _confirm()
+    for edit in edits:
+        edit.apply()
+    client.call(Watch(folder, remove))
+    if remove:
+        client.stop_daemon()
+        say("Claude Code is disconnected. Its memories are still in the store.")
+    else:
+        say("Claude Code is connected from its next session on. To undo this: cortexctl setup claude-code --remove")
+
+
+def _confirm() -> None:
+    try:
+        click.confirm("Make these changes?", abort=True, err=True)
+    except click.Abort:
+        raise CortexError("nothing was changed; answer y, or pass --yes") from None

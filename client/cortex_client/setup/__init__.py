@@ -1,0 +1,1 @@
+"""Connecting agents: a module for each, and careful edits of their settings."""
