@@ -34,7 +34,10 @@ class Section(Struct):
 
 def compose(db: Connection, project: str, continued_session: str | None, tokens: int) -> str:
     reach = Reach((project,), with_shared=True)
-    lessons = [_lesson(lesson) for lesson in book.listed(db, reach) if will_bite_again(lesson)]
+    by_fix: dict[str, Lesson] = {}
+    for lesson in filter(will_bite_again, book.listed(db, reach)):
+        by_fix.setdefault(lesson.prevention, lesson)
+    lessons = [_lesson(lesson) for lesson in by_fix.values()]
     decisions = [_decision(note) for note in observations.newest(db, reach, "note", _MOST_DECISIONS, _DECISION_TYPES)]
     stopped = _last_work(db, project, continued_session)
     sections = [

@@ -34,9 +34,8 @@ _GIT_LOOKS = _set(
     show-ref for-each-ref reflog shortlog"""
 )
 _GIT_REWINDS = _set("stash checkout switch reset restore revert")
-_FILE_CHANGERS = _set(
-    "mkdir cp mv ln chmod chown touch rm rmdir patch unzip kill pkill killall gofmt goimports black isort rustfmt"
-)
+_FORMATTERS = _set("gofmt goimports gofumpt black isort rustfmt prettier clang-format shfmt")
+_FILE_CHANGERS = _set("mkdir cp mv ln chmod chown touch rm rmdir patch unzip kill pkill killall") | _FORMATTERS
 _CHANGING_VERB = re.compile(
     r"(?:^|[:_-])(?:install|i|ci|add|sync|tidy|get|download|update|upgrade|uninstall|remove|rebuild|generate|gen|codegen"
     r"|proto|fmt|format|fix|migrate|makemigrations|seed|setup|bootstrap|init|up|start|restart|pull|fetch|rebase|merge"
@@ -65,10 +64,14 @@ def arguments(command: Command) -> tuple[str, ...]:
     return core(command)[1:]
 
 
+def interprets(command: Command) -> bool:
+    return program(command) in _INTERPRETERS
+
+
 def task(command: Command) -> tuple[str, ...]:
     """What the program is asked to do: its subcommands, or an interpreter's script."""
     given = list(arguments(command))
-    if program(command) in _INTERPRETERS and given:
+    if interprets(command) and given:
         return (os.path.basename(given[0]), *filter(_PLAIN_WORD.fullmatch, given[1:2]))
     while program(command) == "git" and given[:1] in (["-C"], ["-c"], ["--no-pager"]):
         del given[: 1 if given[0] == "--no-pager" else 2]
@@ -97,7 +100,7 @@ def edits_files(command: Command) -> bool:
         return any(re.match(r"-\w*i|--in-place", word) for word in arguments(command))
     if program(command) == "tee":
         return not command.piped_into or command.has_heredoc
-    return command.writes_file and program(command) in _LOOKS
+    return bool(command.writes) and program(command) in _LOOKS
 
 
 def changes_state(command: Command) -> bool:
@@ -111,6 +114,12 @@ def changes_state(command: Command) -> bool:
     return fixes or sets_environment(command) or names[0] in _FILE_CHANGERS or any(map(_CHANGING_VERB.search, names))
 
 
+def formats(command: Command) -> bool:
+    """Whether it changes only the layout of code."""
+    named = program(command) in _FORMATTERS or any(re.search(r"\b(?:fmt|format)\b", word) for word in task(command))
+    return named and changes_state(command)
+
+
 def rewinds(command: Command) -> bool:
     """Whether it swaps the working tree for another, so that a later pass says nothing of the code that failed."""
     new_branch = not {"-b", "-c", "list", "show"}.isdisjoint(command.words)
@@ -120,4 +129,4 @@ def rewinds(command: Command) -> bool:
 def runs_inline_code(command: Command) -> bool:
     """Whether its code is in the line itself: a one-off, which may do anything."""
     inline = command.has_heredoc or not {"-c", "-e", "-", "--eval"}.isdisjoint(arguments(command)[:2])
-    return program(command) in _INTERPRETERS and inline
+    return interprets(command) and inline

@@ -14,6 +14,7 @@ from cortexd.core.text import cut
 _BASH = Language(tree_sitter_bash.language())
 _MAX_DEPTH = 100
 _LONGEST_SHOWN_WORD = 100
+_LEFT_OUT = '"..."'
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _TO_A_FILE = re.compile(r"(?:1|&)?>>?\s*(?!/dev/|/tmp/|&)[^\s>]")
 _ALWAYS_RUNS = ("program", "list", "subshell", "compound_statement")
@@ -42,7 +43,8 @@ class Command(Struct, frozen=True):
     masked: bool = False
     """The line can exit 0 although this command failed."""
     piped_into: bool = False
-    writes_file: bool = False
+    writes: str = ""
+    """The file that its output goes to."""
     has_heredoc: bool = False
 
 
@@ -88,12 +90,7 @@ class _Walk:
         before = len(self.commands)
         self.visit(body, masked or bool(followers), piped_into, depth + 1)
         if len(self.commands) > before:
-            files = [
-                _text(node) for node in redirects if node.type == "file_redirect" and _TO_A_FILE.match(_text(node))
-            ]
-            last = self.commands[-1]
-            text = " ".join([last.text, *files, *["<<EOF ..."] * len(heredoc)])
-            self.commands[-1] = replace(last, text=text, writes_file=bool(files), has_heredoc=bool(heredoc))
+            self.commands[-1] = _with_redirects(self.commands[-1], redirects)
         for node in followers:
             self.visit(node, True, node.type == "pipeline", depth + 1)
 
@@ -125,6 +122,19 @@ class _Walk:
         self.commands.append(command)
         if sets_environment(command):
             self._environment |= set(words[1:]) if words[0] == "export" else {" ".join(words)}
+
+
+def _with_redirects(command: Command, redirects: list[Node]) -> Command:
+    """A heredoc is shown only if it is short and goes to a file: then it is an edit."""
+    files = [_text(node) for node in redirects if node.type == "file_redirect" and _TO_A_FILE.match(_text(node))]
+    bodies = [" ⏎ ".join(_text(node).splitlines()) for node in redirects if node.type == "heredoc_body"]
+    shown = [f"<<EOF {body if files and len(body) <= 2 * _LONGEST_SHOWN_WORD else _LEFT_OUT}" for body in bodies]
+    writes = _unquoted(files[-1].rpartition(">")[2].strip()) if files else ""
+    return replace(command, text=" ".join([command.text, *files, *shown]), writes=writes, has_heredoc=bool(bodies))
+
+
+def is_shown_whole(command: Command) -> bool:
+    return _LEFT_OUT not in command.text
 
 
 def sets_environment(command: Command) -> bool:
@@ -162,5 +172,5 @@ def _unquoted(word: str) -> str:
 
 def _shown(word: str) -> str:
     if "\n" in word or (len(word) > _LONGEST_SHOWN_WORD and word[0] in "\"'"):
-        return '"..."'
+        return _LEFT_OUT
     return cut(word, 2 * _LONGEST_SHOWN_WORD)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from cortexd.history import commands, shell
 from cortexd.history.model import Status, Step
 from cortexd.history.shell import Command
-from cortexd.lessons import errors
+from cortexd.lessons import errors, forms
 from cortexd.lessons.errors import Error
 
 # The shell's codes for a command that was interrupted, killed or timed out.
@@ -31,7 +31,7 @@ def of_step(step: Step) -> Attempt:
 
 
 def judge(line: tuple[Command, ...], status: Status, output: str) -> Attempt:
-    if not line or status not in ("ok", "failed"):
+    if not line or status not in ("ok", "failed") or forms.SLIP.search(output):
         return Attempt(line)
     work = [command for command in line if not (commands.only_looks(command) or shell.sets_environment(command))]
     hidden = any(command.masked for command in work)

@@ -66,7 +66,7 @@ def record(tx: Connection, writer: Writer, project: str, recovery: Recovery, wor
     tx.run("DELETE FROM lesson WHERE observation_id = ?", stored.id)
     tx.insert("lesson", {"observation_id": stored.id, **msgspec.structs.asdict(row)})
     _cite(tx, stored.id, "failure", recovery.failure, recovery.error.line)
-    for step in recovery.changes:
+    for step in recovery.steps:
         _cite(tx, stored.id, "change", step, step.output)
     _cite(tx, stored.id, "pass", recovery.success, recovery.success.output)
 

@@ -9,10 +9,12 @@ from msgspec import Struct
 from cortexd.core.text import one_line
 from cortexd.lessons import forms
 
-Kind = Literal["program", "module", "usage", "missing", "environment", "transient", "code", "other"]
+Kind = Literal["program", "module", "usage", "missing", "environment", "transient", "style", "code", "other"]
 
 _LONGEST_LINE = 400
 _MOST_ERRORS = 20
+# The last line of a short output is its message. That of a long one is whatever happened to come last.
+_SHORT_OUTPUT_LINES = 5
 
 _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("transient", forms.TRANSIENT),
@@ -65,7 +67,10 @@ def _candidates(lines: list[str], tests_failed: bool) -> Iterator[Error]:
         if forms.FAILED_TEST.match(line):
             detail = following if re.match(r"\S+\.\w+:\d+: ", following) else ""
             yield _error(f"{line} {detail}", "code", fixed_kind=True)
-    yield from (_error(line, "code", fixed_kind=True) for line in lines if forms.DIAGNOSTIC.match(line))
+    badly_formatted = [line for line in lines if forms.STYLE.search(line)]
+    diagnostics = (line for line in lines if forms.DIAGNOSTIC.match(line) and line not in badly_formatted)
+    yield from (_error(line, "code", fixed_kind=True) for line in diagnostics)
+    yield from (Error(_shown(line), "style", "badly formatted", True) for line in badly_formatted)
     for line in lines:
         if missing := forms.NO_PROGRAM.search(line):
             yield Error(_shown(line), "program", f"command not found: {missing[missing.lastindex or 0]}", True)
@@ -74,8 +79,10 @@ def _candidates(lines: list[str], tests_failed: bool) -> Iterator[Error]:
     yield from reversed(list(_raised(lines, by_pytest=False)))
     rest: Kind = "code" if tests_failed else "other"
     yield from (_error(line, rest) for line in lines if forms.ANNOUNCED.match(line))
-    yield from (_error(line, rest, certain=False) for line in lines if forms.COMPLAINT.search(line))
-    yield from (_error(line, rest, certain=False) for line in lines[-1:])
+    complaints = [line for line in lines if forms.COMPLAINT.search(line) and not forms.SOURCE_CODE.match(line)]
+    if len(lines) <= _SHORT_OUTPUT_LINES:
+        complaints += [line for line in lines[-1:] if " " in line]
+    yield from (_error(line, rest, certain=False) for line in complaints)
 
 
 def _raised(lines: list[str], by_pytest: bool) -> Iterator[Error]:
@@ -100,7 +107,7 @@ def _error(line: str, kind: Kind, *, certain: bool = True, fixed_kind: bool = Fa
 
 
 def _shown(line: str) -> str:
-    return one_line(re.sub(r"^E +|━+", "", line), 200)
+    return one_line(re.sub(r"^E +|^at |━+", "", line), 200)
 
 
 def _masked(line: str) -> str:

@@ -46,10 +46,14 @@ FAILED_TEST = any_of(
 )
 TEST_HEADER = re.compile(r"_{3,} (\S+) _{3,}")
 DIAGNOSTIC = any_of(
-    r"(?:at )?\S+\.\w{1,5}(?::\d+:\d+:?|:\d+: (?=error)|\(\d+,\d+\):| (?=format|organizeImports))"
-    r" ?(?!.*(?:warning|note):)\S.+",
+    r"(?:at )?\S+\.\w{1,5}(?::\d+:\d+:?|:\d+: (?=error)|\(\d+,\d+\):) ?(?!.*(?:warning|note):)\S.+",
     r"error\[E\d+\].+",
     r"panic: .+",
+)
+STYLE = any_of(
+    r"\.\w+(?::\d+:\d+)? (?:format|(?:assist/source/)?organizeImports)\b",  # Biome
+    r"^[Ww]ould reformat:? |^Diff in \S+:\d+|Code style issues found|Imports are incorrectly sorted",
+    r"(?i:not (?:properly |correctly )?formatted|needs? formatting)|not `\w+`-ed",
 )
 ANNOUNCED = re.compile(r"(?:[\w./-]+:? ){0,2}(?:error|fatal|ERR!|ERROR|Error|FATAL)\b[: \]].*\w")
 
@@ -60,6 +64,7 @@ COMPLAINT = re.compile(
     r"|missing|refused|rejected|not set|must be|requires?|not permitted|no matches found)\b",
     re.I,
 )
+SOURCE_CODE = re.compile(r"""[\w.]+\(["'`].*[);{]$|(?:return|if|raise|throw) |//|#|\d+ +[|│]""")
 SAYS_NOTHING = any_of(
     r"\btask failed|exited with (?:code|status)|exit (?:code|status):? \d|script failed|command failed",
     r"^make\S*: \*\*\* .*Error \d|failed to push some refs",
@@ -74,7 +79,7 @@ SAYS_NOTHING = any_of(
 
 TRANSIENT = any_of(
     r"timed? ?out|ETIMEDOUT|ECONNRESET|EAI_AGAIN|connection reset|could not resolve host",
-    r"temporar|rate limit|\b(?:429|50[234])\b",
+    r"temporar|rate limit|\b(?:429|50[234])\b|\.lock': File exists|database is locked|could not get lock",
     flags=re.I,
 )
 ENVIRONMENT = any_of(
@@ -91,8 +96,14 @@ MISSING = any_of(
     flags=re.I,
 )
 
-# A run's own verdict. These are tried on a whole output.
+# These are tried on a whole output.
 
+# The line was mistyped, or the shell was not in the folder that the agent thought: nothing was tried.
+SLIP = any_of(
+    r"^\S*(?:sh|\(eval\)):.{0,24}(?:parse error|syntax error|unexpected EOF|unmatched|bad substitution)",
+    r"^\S*(?:sh|\(eval\))?:?(?: ?(?:line )?\d+:)? ?cd:.{0,300}(?:[Nn]o such file|can't cd)",
+    flags=re.M,
+)
 SUMS_UP_FAILURE = any_of(
     r"\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors?)\b",
     r"^(?:--- )?FAIL(?:ED)?\b|\btask failed|exited with code [1-9]",

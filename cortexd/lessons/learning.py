@@ -7,7 +7,7 @@ from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.offload import offload
 from cortexd.core.queue import Queue
-from cortexd.history import steps
+from cortexd.history import shell, steps
 from cortexd.history.ingest import History
 from cortexd.history.model import Step
 from cortexd.lessons import book, recoveries, wording
@@ -18,6 +18,7 @@ from cortexd.store import repository, sessions
 from cortexd.store.projects import Projects
 
 _STEPS_AT_A_TIME = 500
+_TEMPORARY = ("/tmp/", "/private/", "/var/folders/", "/var/tmp/")
 
 
 class Lessons:
@@ -60,6 +61,8 @@ class Lessons:
             return None  # That the command passes in another repository fixes nothing.
         if not session or not (project := owner or session.project):
             return None
+        if not owner and _is_scratch(folder, session.directory or ""):
+            return None
         root = await asyncio.to_thread(repository.root_as_written, folder)
         return project, recovery, wording.of(recovery, root or session.directory or "")
 
@@ -67,6 +70,10 @@ class Lessons:
         for lesson in lessons:
             book.record(tx, self._writer, *lesson)
         tx.run("REPLACE INTO studied_thread VALUES (?, ?)", thread, position)
+
+
+def _is_scratch(folder: str, session_folder: str) -> bool:
+    return f"{folder}/".startswith(_TEMPORARY) and shell.relative(folder, session_folder) == folder
 
 
 def _unstudied(db: Connection, thread: str) -> tuple[list[Step], list[Step], int]:

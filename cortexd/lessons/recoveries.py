@@ -3,8 +3,6 @@
 Each pass looks back over a fixed number of steps, so the result does not depend on how a transcript was split up.
 """
 
-import os
-import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -13,8 +11,9 @@ from msgspec import Struct
 from cortexd.history import commands, shell
 from cortexd.history.model import Step
 from cortexd.history.shell import Command
-from cortexd.lessons import attempts, sameness
+from cortexd.lessons import attempts, changes, sameness
 from cortexd.lessons.attempts import Attempt
+from cortexd.lessons.changes import Changes, Event
 from cortexd.lessons.errors import Error
 
 LOOK_BACK = 40
@@ -22,10 +21,6 @@ LOOK_BACK = 40
 _MOST_FILES = 3
 _MOST_EDITS = 6
 _MOST_COMMANDS = 3
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:test_[^/]*|[^/]*[._](?:test|spec)\.\w+|(?:tests?|__tests__|spec)/(?!conftest)[^/]*)$"
-)
-_PROSE = (".md", ".rst", ".adoc")
 
 Kind = Literal["invocation", "preparation", "repair"]
 
@@ -40,28 +35,14 @@ class Recovery(Struct, frozen=True):
     success: Step
     fix: tuple[Command, ...]
     """The check as it passed."""
-    changes: tuple[Step, ...] = ()
+    steps: tuple[Step, ...] = ()
+    """Those that made the change."""
     preparations: tuple[Command, ...] = ()
-
-
-class _Event(Struct, frozen=True):
-    step: Step
-    attempt: Attempt
-
-
-class _Changes(Struct):
-    edits: list[Step] = []
-    commands: list[tuple[Step, Command]] = []
-    unknown: bool = False
-    """Something else may have changed the outcome."""
-
-    def none(self) -> bool:
-        return not (self.edits or self.commands or self.unknown)
 
 
 def find(earlier: list[Step], new: list[Step]) -> list[Recovery]:
     """The recoveries that end in one of the `new` steps."""
-    events = [_Event(step, attempts.of_step(step)) for step in (*earlier, *new)]
+    events = [Event(step, attempts.of_step(step)) for step in (*earlier, *new)]
     return [
         recovery
         for index in range(len(earlier), len(events))
@@ -70,7 +51,7 @@ def find(earlier: list[Step], new: list[Step]) -> list[Recovery]:
     ]
 
 
-def _ending_in(success: _Event, past: list[_Event]) -> Iterator[Recovery]:
+def _ending_in(success: Event, past: list[Event]) -> Iterator[Recovery]:
     """One for each error that this pass is the first to be free of."""
     found: dict[str, Recovery] = {}
     failed_as_it_passed = False
@@ -81,13 +62,13 @@ def _ending_in(success: _Event, past: list[_Event]) -> Iterator[Recovery]:
         if any(_same_check(failure.attempt, event.attempt) for event in between):
             continue
         error = failure.attempt.errors[0]
-        changes = _changes(between, success, fix, failure)
+        done = changes.between(failure, between, success, fix[0])
         if all(map(sameness.unchanged, failure.attempt.suspects, fix)):
             # Of several tries, only the changes since the last are known to have mattered.
-            recovery = None if failed_as_it_passed else _mended(failure, success, fix, changes, past[:index])
+            recovery = None if failed_as_it_passed else _mended(failure, success, fix, done, past[:index])
             failed_as_it_passed = True
         else:
-            recovery = _rerun(failure, success, fix, changes)
+            recovery = _rerun(failure, success, fix, done)
             if failed_as_it_passed and error.kind not in ("program", "usage", "module"):
                 recovery = None
             if error.signature in found and found[error.signature].kind != "invocation":
@@ -109,46 +90,7 @@ def _same_check(failure: Attempt, success: Attempt) -> tuple[Command, ...]:
     return tuple(matches)
 
 
-def _changes(between: list[_Event], success: _Event, fix: tuple[Command, ...], failure: _Event) -> _Changes:
-    changes = _Changes()
-    ran = [(event, command) for event in between for command in event.attempt.line]
-    ran += [(success, command) for command in success.attempt.line[: success.attempt.line.index(fix[0])]]
-    had_run = {command.words for command in failure.attempt.line}
-    for event, command in ran:
-        if commands.rewinds(command) or commands.runs_inline_code(command):
-            changes.unknown = True
-        elif event.step.status != "ok" or event.attempt.errors or command.words in had_run:
-            continue
-        elif commands.edits_files(command) or _prepares(command, failure):
-            changes.commands.append((event.step, command))
-    for event in between:
-        step = event.step
-        if step.kind == "edit" and step.status == "ok" and _may_matter(step.action, failure.step):
-            changes.edits.append(step)
-    return changes
-
-
-def _prepares(command: Command, failure: _Event) -> bool:
-    if commands.program(command) == "git" and commands.task(command) in (("add",), ("fetch",)):
-        return commands.program(failure.attempt.suspects[0]) == "git" and failure.attempt.errors[0].kind != "code"
-    builds = "build" in commands.task(command) and failure.attempt.errors[0].kind in ("missing", "module")
-    asked_for = (
-        len(command.words) > 1
-        and not commands.only_looks(command)
-        and re.search(rf"[`'\"]{re.escape(command.text)}[`'\"]|[Rr]un:? {re.escape(command.text)}", failure.step.output)
-    )
-    return commands.changes_state(command) or builds or bool(asked_for)
-
-
-def _may_matter(path: str, failure: Step) -> bool:
-    return _is_named(path, failure.output) or not (path.endswith(_PROSE) or "/.claude/plans/" in path)
-
-
-def _is_named(path: str, text: str) -> bool:
-    return bool(re.search(rf"(?<![\w.-]){re.escape(os.path.basename(path))}\b", text))
-
-
-def _rerun(failure: _Event, success: _Event, fix: tuple[Command, ...], changes: _Changes) -> Recovery | None:
+def _rerun(failure: Event, success: Event, fix: tuple[Command, ...], done: Changes) -> Recovery | None:
     """The command changed. If other things did too, the error has to be one that only the command can explain."""
     error = failure.attempt.errors[0]
     new_variables = any(
@@ -156,30 +98,35 @@ def _rerun(failure: _Event, success: _Event, fix: tuple[Command, ...], changes: 
     )
     explained = error.kind == "usage" or (error.kind in ("program", "module", "environment") and new_variables)
     if error.kind == "program":
-        explained |= fix[0].words[0] != failure.attempt.suspects[0].words[0] and not changes.commands
-    return _recovery("invocation", failure, success, fix) if changes.none() or explained else None
+        explained |= fix[0].words[0] != failure.attempt.suspects[0].words[0] and not done.commands
+    return _recovery("invocation", failure, success, fix) if done.none() or explained else None
 
 
 def _mended(
-    failure: _Event, success: _Event, fix: tuple[Command, ...], changes: _Changes, before: list[_Event]
+    failure: Event, success: Event, fix: tuple[Command, ...], done: Changes, before: list[Event]
 ) -> Recovery | None:
     """The command stayed, so something else must have changed. If nothing did, the failure was flaky."""
     error = failure.attempt.errors[0]
-    if changes.none() or changes.unknown or error.kind == "transient" or any(map(commands.runs_inline_code, fix)):
+    if done.none() or done.unknown or error.kind == "transient" or any(map(commands.runs_inline_code, fix)):
         return None
-    if any(sameness.is_unsafe(command) for command in (*fix, *(command for _, command in changes.commands))):
+    if any(sameness.is_unsafe(command) for command in (*fix, *(command for _, command in done.commands))):
         return None
-    ran = list({command.words: (step, command) for step, command in changes.commands}.values())
-    edits = [edit for edit in changes.edits if _is_named(edit.action, error.line)]
-    if not edits or _TEST_FILE.search(edits[0].action):
-        edits = changes.edits
-    if edits and error.kind == "code":
-        ran = [(step, command) for step, command in ran if commands.edits_files(command)]
+    ran = list({command.text: (step, command) for step, command in done.commands}.values())
+    edits = [edit for edit in done.edits if changes.is_named(edit.action, error.line)]
+    if error.kind == "style":
+        edits = []  # Only a formatter's run helps with the next file.
+        ran = [(step, command) for step, command in ran if not commands.edits_files(command)][-1:]
+    elif not edits or changes.is_test(edits[0].action):
+        edits = done.edits
     by_hand = bool(edits) or any(commands.edits_files(command) for _, command in ran)
-    too_much = (
-        len({edit.action for edit in edits}) > _MOST_FILES or len(edits) > _MOST_EDITS or len(ran) > _MOST_COMMANDS
-    )
-    if too_much or (by_hand and _red_on_purpose(failure, before, changes.edits)):
+    if by_hand and error.kind == "code":
+        ran = [(step, command) for step, command in ran if commands.edits_files(command)]
+    files = {edit.action for edit in edits}
+    if not (edits or ran) or len(files) > _MOST_FILES or len(edits) > _MOST_EDITS or len(ran) > _MOST_COMMANDS:
+        return None
+    if by_hand and not (edits or all(shell.is_shown_whole(command) for _, command in ran)):
+        return None  # There would be nothing to tell.
+    if by_hand and (changes.is_drafting(before, failure, done.edits) or changes.weakens_tests(edits)):
         return None
     steps = tuple(dict.fromkeys([*edits, *(step for step, _ in ran if step != success.step)]))
     return _recovery(
@@ -187,23 +134,12 @@ def _mended(
     )
 
 
-def _red_on_purpose(failure: _Event, before: list[_Event], edits: list[Step]) -> bool:
-    """A test was written and run before the code that it tests, and then that code was written."""
-    last_edit = None
-    for event in before:
-        if event.step.kind == "edit" and event.step.status == "ok":
-            last_edit = event.step.action
-    if not last_edit or not _TEST_FILE.search(last_edit) or all(_TEST_FILE.search(edit.action) for edit in edits):
-        return False
-    return failure.attempt.errors[0].kind in ("code", "module")
-
-
 def _recovery(
     kind: Kind,
-    failure: _Event,
-    success: _Event,
+    failure: Event,
+    success: Event,
     fix: tuple[Command, ...],
-    changes: tuple[Step, ...] = (),
+    steps: tuple[Step, ...] = (),
     preparations: tuple[Command, ...] = (),
 ) -> Recovery:
     suspects = failure.attempt.suspects
@@ -224,7 +160,7 @@ def _recovery(
         program,
         success.step,
         _with_setting(success.attempt.line, fix),
-        changes,
+        steps,
         preparations,
     )
 

@@ -4,6 +4,8 @@ Passing by doing less is neither: a narrower selection of tests, `--help`, `--fo
 """
 
 import difflib
+import itertools
+import os
 import re
 
 from cortexd.history import commands
@@ -19,14 +21,16 @@ _COSMETIC = re.compile(
 _COSMETIC_VARIABLE = re.compile(r"\w*(?:DEBUG|VERBOSE|BACKTRACE|COLOR|LOG|LOG_LEVEL|UNBUFFERED)=")
 _SELECTS = re.compile(r"-k|-t|--?run|--filter|--grep|--lf|--test-?name-?pattern", re.I)
 _DOES_LESS = re.compile(
-    r"--?(?:help|h|version|dry-run|list|co|collect-only|(?:ignore|deselect|skip|exclude|if-present|passWithNo|exit-zero).*)"
+    r"--?(?:help|h|version|dry-run|list|co|collect-only"
+    r"|(?:ignore|deselect|skip|exclude|only|changed|since|new-from|if-present|passWithNo|exit-zero).*)"
 )
 _UNSAFE = any_of(
     r"\bsudo\b|--force|--no-verify|--hard\b|--insecure|--break-system|--no-gpg-sign|--no-check|--unsafe|--allow-",
     r"\bpush\b.* (?:-f\b|\+\w)|\bcommit\b.* -n\b|\bgit clean|hooksPath|--update-?[sS]napshot",
-    r"\bcurl\b.* -\w*k|\brm .*(?<!\S)-\w*[rR]|\bchmod (?:-R )?777|\| *(?:ba|z)?sh\b",
+    r"\bcurl\b.* -\w*k|\brm .*(?<!\S)-\w*[rRf]|\bchmod (?:-R )?777|\| *(?:ba|z)?sh\b",
     r"(?i:\b\w*(?:SKIP|HUSKY|NO_VERIFY|sslVerify|UNAUTHORIZED|INSECURE|UPDATE_SNAP)\w*=)",
 )
+_RUNS_THE_REST = frozenset(("exec", "run", "--", "-c", "--command"))
 _ALIKE = 0.6
 
 
@@ -70,13 +74,15 @@ def improved(failed: Command, passed: Command, error: Error) -> bool:
 
 def _wraps(passed: Command, failed: Command, error: Error) -> bool:
     """`docker compose exec app pytest` for `pytest`; or any program for a missing one, given the same arguments."""
-    if commands.only_looks(passed) != commands.only_looks(failed) or commands.changes_state(
-        passed
-    ) != commands.changes_state(failed):
+    if any(purpose(passed) != purpose(failed) for purpose in (commands.only_looks, commands.changes_state)):
         return False
     inner = commands.core(failed)
     if passed.words[-len(inner) :] == inner:
-        return error.kind != "code"
+        wrapper = passed.words[: -len(inner)]
+        runs_it = not _RUNS_THE_REST.isdisjoint(wrapper) or (len(wrapper) == 1 and commands.interprets(passed))
+        if error.kind == "program" and not named_in(error, os.path.basename(inner[0])):
+            return False
+        return error.kind != "code" and (runs_it or len(inner) > 1)
     return error.kind == "program" and _arguments(failed) == _arguments(passed) and len(_arguments(failed)) > 1
 
 
@@ -91,7 +97,10 @@ def _answers_usage(failed: Command, passed: Command, error: Error) -> bool:
     old, new = commands.task(failed), commands.task(passed)
     if any(word in old for word in blamed):  # `make tests` may become `make test`, but not `make lint`.
         return len(old) == len(new) and all(a == b or _alike(a, b) for a, b in zip(old, new, strict=True))
-    return old == new and len(dropped) <= 2 * len(blamed) + 1
+    # Only what the error blames may go, with its value; and about as much may come in its place.
+    values = [word for previous, word in itertools.pairwise(before) if previous in blamed and word[:1] != "-"]
+    added = [word for word in after if word not in before]
+    return old == new and set(dropped) <= {*blamed, *values} and len(added) <= 2 * len(blamed)
 
 
 def _alike(one: str, other: str) -> bool:

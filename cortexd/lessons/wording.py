@@ -34,8 +34,8 @@ def of(recovery: Recovery, root: str) -> Wording:
         case "preparation":
             prevention = f"Run {preparations} first."
         case "repair":
-            edits = [_edit(step, root) for step in recovery.changes if step.kind == "edit"]
-            more = [f"{len(edits) - _EDITS_SHOWN} more edits"] * (len(edits) > _EDITS_SHOWN)
+            edits = [_edit(step, root) for step in recovery.steps if step.kind == "edit"]
+            more = [f"and {len(edits) - _EDITS_SHOWN} more"] * (len(edits) > _EDITS_SHOWN)
             ran = [f"ran {preparations}"] * bool(preparations)
             prevention = f"Fixed before: {'; '.join([*edits[:_EDITS_SHOWN], *more, *ran])}."
     return Wording(_line(recovery.trigger, root), recovery.error.line.replace(f"{root}/", ""), prevention, fix)
@@ -70,5 +70,5 @@ def _edit(step: Step, root: str) -> str:
 
 def _side(diff: str, sign: str) -> str:
     lines = [text for line in diff.splitlines() if line.startswith(sign) and (text := one_line(line[1:], 400))]
-    shown = " ".join(lines[:_LINES_PER_SIDE]) + " ..." * (len(lines) > _LINES_PER_SIDE)
+    shown = " ⏎ ".join(lines[:_LINES_PER_SIDE]) + " ..." * (len(lines) > _LINES_PER_SIDE)
     return shown and code(cut(shown, 160))

@@ -15,7 +15,8 @@ AGENT = "claude-code"
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d+)\n?")
 # Errors that say nothing of the command, since it did not run or did not finish.
 _REFUSAL = re.compile(
-    r"The user doesn't want|Permission (?:to use|for this)|PreToolUse:|\[Request interrupted|<tool_use_error>Cancelled"
+    r"The user doesn't want|Permission (?:to use|for this)|PreToolUse:|\[Request interrupted"
+    r"|<tool_use_error>(?:Cancelled|Sibling|Blocked|InputValidationError)"
     r"|Claude requested permissions|This command requires approval|Operation stopped by hook"
 )
 _IN_BACKGROUND = re.compile(r"Command (?:running in background|was manually backgrounded|did not complete)")

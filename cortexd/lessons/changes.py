@@ -1,0 +1,101 @@
+"""What was done between a failure and a pass, and which of it can have mattered."""
+
+import os
+import re
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from cortexd.history import commands
+from cortexd.history.model import Step
+from cortexd.history.shell import Command
+from cortexd.lessons.attempts import Attempt
+
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:test_[^/]*|[^/]*[._](?:test|spec)\.\w+|(?:tests?|__tests__|spec)/(?!conftest)[^/]*)$"
+)
+_PROSE = (".md", ".rst", ".adoc")
+
+
+class Changes(Struct):
+    edits: list[Step] = []
+    commands: list[tuple[Step, Command]] = []
+    unknown: bool = False
+    """Something else may have changed the outcome."""
+
+    def none(self) -> bool:
+        return not (self.edits or self.commands or self.unknown)
+
+
+class Event(NamedTuple):
+    step: Step
+    attempt: Attempt
+
+
+def between(failure: Event, events: list[Event], success: Event, check: Command) -> Changes:
+    """The changes after `failure`, up to `check` in the line that passed."""
+    changes = Changes()
+    ran = [(event, command) for event in events for command in event.attempt.line]
+    ran += [(success, command) for command in success.attempt.line[: success.attempt.line.index(check)]]
+    had_run = {command.words for command in failure.attempt.line if not command.writes}
+    for (step, attempt), command in ran:
+        if commands.rewinds(command) or commands.runs_inline_code(command):
+            changes.unknown = True
+        elif step.status != "ok" or attempt.errors or command.words in had_run:
+            continue
+        elif commands.edits_files(command) or _prepares(command, *failure):
+            changes.commands.append((step, command))
+    changes.edits = [step for step, _ in events if _is_edit(step) and _may_matter(step.action, failure.step)]
+    return changes
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
+def is_named(path: str, text: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(os.path.basename(path))}\b", text))
+
+
+def is_drafting(before: list[Event], failure: Event, edits: list[Step]) -> bool:
+    """Whether the failure was part of writing something new, so that no later session can meet it."""
+    attempt = failure.attempt
+    shell_written = [command.writes for _, past in (*before, failure) for command in past.line if command.writes]
+    written = shell_written + [step.action for step, _ in before if _is_edit(step) and step.tool == "Write"]
+    run = " ".join(word for command in attempt.suspects for word in command.words)
+    if any(is_named(path, run) for path in written):
+        return True
+    edited = [step.action for step, _ in before if _is_edit(step)]
+    if not edited or attempt.errors[0].kind not in ("code", "module"):
+        return False
+    if edits and all(is_test(edit.action) for edit in edits):
+        return any(edit.action in edited for edit in edits)  # A new test was itself wrong.
+    return is_test(edited[-1])  # A test was red on purpose, before the code that it tests.
+
+
+def weakens_tests(edits: list[Step]) -> bool:
+    """Whether tests lost assertions or were marked to be skipped."""
+    diff = "\n".join(edit.output for edit in edits if is_test(edit.action))
+    removed, added = (len(re.findall(rf"^{sign}.*\b(?:assert|expect\()", diff, re.M)) for sign in ("-", r"\+"))
+    return removed > added or bool(re.search(r"^\+.*(?:\.[sS]kip\b|\bxfail\b|#\[ignore|@Disabled)", diff, re.M))
+
+
+def _is_edit(step: Step) -> bool:
+    return step.kind == "edit" and step.status == "ok"
+
+
+def _may_matter(path: str, failure: Step) -> bool:
+    return is_named(path, failure.output) or not (path.endswith(_PROSE) or "/.claude/plans/" in path)
+
+
+def _prepares(command: Command, step: Step, failure: Attempt) -> bool:
+    error, purpose = failure.errors[0], (commands.program(command), commands.task(command))
+    text = re.escape(command.text)
+    if len(command.words) > 1 and re.search(rf"[`'\"]{text}[`'\"]|(?:[Rr]un|fix):? {text}", step.output):
+        return not commands.only_looks(command)  # The error asked for it.
+    if commands.formats(command):
+        return error.kind == "style"
+    if purpose[0] == "git" and purpose[1] in (("add",), ("fetch",)):
+        failed = failure.suspects[0]
+        return purpose[1] == ("fetch",) and commands.program(failed) == "git" and commands.task(failed) != ("fetch",)
+    return commands.changes_state(command) or ("build" in purpose[1] and error.kind in ("missing", "module"))
