@@ -76,7 +76,10 @@ class Index:
         vector = self._semantic.embed_query(query)
         cosines = {} if vector is None else self._semantic.vectors.nearest(vector, reach, depth, also=bm25)
         shared = keywords.shared_terms(db, asked, list(bm25 | cosines))
-        candidates = [ranking.Candidate(id, bm25.get(id, 0.0), shared[id], cosines.get(id)) for id in shared]
+        candidates = [
+            ranking.Candidate(id, session_id, created_at, bm25.get(id, 0.0), shared[id], cosines.get(id))
+            for id, session_id, created_at in observations.origins(db, list(shared))
+        ]
         scores = dict(ranking.rank(candidates, len(asked))[:limit])
         records = {record.id: record for record in observations.several(db, list(scores))}
         return [_hit(records[id], score) for id, score in scores.items()]

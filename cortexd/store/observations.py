@@ -71,6 +71,12 @@ def several(db: Connection, ids: list[int]) -> list[Record]:
     return db.all(Record, f"SELECT * FROM observation WHERE id IN ({marks(ids)}) AND +state = 'live'", *ids)
 
 
+def origins(db: Connection, ids: list[int]) -> list[tuple[int, str, datetime]]:
+    """Each id with its session and time, without reading the text."""
+    rows = db.execute(f"SELECT id, session_id, created_at FROM observation WHERE id IN ({marks(ids)})", ids)
+    return [(id, session_id, datetime.fromisoformat(created_at)) for id, session_id, created_at in rows]
+
+
 def with_uid(db: Connection, uid: str) -> Record | None:
     return db.one(Record, "SELECT * FROM observation WHERE uid = ?", uid)
 
