@@ -1,0 +1,109 @@
+"""The queue, the supervisor, migrations and the log."""
+
+import asyncio
+import contextlib
+import sqlite3
+import sys
+
+import pytest
+
+from cortexd.core.database import Connection, Database, migrate
+from cortexd.core.log import MAX_LOG_BYTES
+from cortexd.core.queue import Queue, drain
+from cortexd.core.supervisor import Supervisor
+
+
+@pytest.fixture
+def db(tmp_path):
+    with contextlib.closing(Database(tmp_path / "cortex.db")) as database:
+        yield database
+
+
+async def work_off(queue):
+    running = asyncio.create_task(queue.run())
+    await drain([queue])
+    running.cancel()
+
+
+async def test_jobs_outlive_their_queue_and_run_newest_first(db):
+    done = []
+
+    async def handle(keys):
+        done.extend(keys)
+
+    await db.write(Queue(db, "q", handle, 2).put, "a", "b", "c", "a")
+    await work_off(Queue(db, "q", handle, 2))
+    assert done == ["a", "c", "b"]
+
+
+async def test_a_job_goes_with_its_transaction(db):
+    queue = Queue(db, "q", None, 1)
+    with pytest.raises(ZeroDivisionError):
+        await db.write(lambda tx: (queue.put(tx, "a"), 1 / 0))
+    assert (await queue.status()).pending == 0
+
+
+async def test_a_key_that_is_put_while_it_runs_runs_again(db):
+    runs = []
+
+    async def handle(keys):
+        runs.append(keys)
+        if len(runs) == 1:
+            await db.write(queue.put, "a")
+
+    queue = Queue(db, "q", handle, 1)
+    await db.write(queue.put, "a")
+    await work_off(queue)
+    assert runs == [["a"], ["a"]]
+
+
+async def test_a_bad_job_is_set_aside_without_its_batch(db):
+    done = []
+
+    async def handle(keys):
+        if "bad" in keys:
+            raise ValueError("no good")
+        done.extend(keys)
+
+    queue = Queue(db, "q", handle, 8)
+    await db.write(queue.put, "a", "bad", "b")
+    await work_off(queue)
+    status = await queue.status()
+    assert (sorted(done), status.failed, status.error) == (["a", "b"], 1, "ValueError: no good")
+
+
+async def test_a_failing_task_is_restarted_and_shown():
+    states, recovered, supervisor = [], asyncio.Event(), Supervisor(first_pause=0.01)
+
+    async def task():
+        if len(states) < 2:
+            asyncio.get_running_loop().call_soon(lambda: states.append(supervisor.statuses[0].state))
+            raise OSError("down")
+        recovered.set()
+
+    supervisor.start("flaky", task)
+    await recovered.wait()
+    await supervisor.stop()
+    (status,) = supervisor.statuses
+    assert (states, status.state, status.restarts) == (["restarting"] * 2, "running", 2)
+
+
+def test_a_failed_migration_leaves_the_store_as_it_was(tmp_path):
+    (tmp_path / "0001.sql").write_text("CREATE TABLE a (x);")
+    (tmp_path / "0002.sql").write_text("CREATE TABLE b (x); NONSENSE;")
+    with contextlib.closing(Connection(tmp_path / "db")) as db:
+        with pytest.raises(sqlite3.OperationalError):
+            migrate(db, tmp_path)
+        assert (db.value("PRAGMA user_version"), db.column("SELECT name FROM sqlite_schema")) == (1, ["a"])
+        (tmp_path / "0002.sql").write_text("CREATE TABLE b (x);")
+        migrate(db, tmp_path)
+        assert db.value("PRAGMA user_version") == 2
+
+
+def test_the_log_is_capped_and_redacted(box):
+    script = """import logging, pathlib; from cortexd.core import log; log.start(pathlib.Path(), "info")
+for _ in range(500): logging.getLogger("cortexd").info("PASSWORD=%s %s", "hunter22", "x" * 10_000)"""
+    box.run(sys.executable, "-c", script)
+    logs = list(box.folder.glob("cortexd.log*"))
+    assert len(logs) == 2
+    assert all(log.stat().st_size <= MAX_LOG_BYTES and "hunter22" not in log.read_text() for log in logs)

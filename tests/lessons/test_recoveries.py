@@ -1,0 +1,162 @@
+"""What a run of steps teaches."""
+
+import pytest
+
+from cortexd.history import transcript
+from cortexd.history.model import Cursor
+from cortexd.lessons import errors, recoveries, wording
+from tests.transcripts import IMPORT_ERROR, Transcript
+
+ASSERTION = "E   AssertionError: assert 'a-' == 'a'\n1 failed in 0.1s"
+UNDEFINED = "pkg/a.go:3:7: undefined: errors"
+
+
+@pytest.fixture
+def past(tmp_path):
+    return Transcript(tmp_path, "/work/shop")
+
+
+def taught(past):
+    steps = [step for step in transcript.read(str(past.path), Cursor()).steps if step.kind != "other"]
+    return [wording.of(recovery, past.cwd).prevention for recovery in recoveries.find([], steps)]
+
+
+@pytest.mark.parametrize(
+    ("failing", "error", "passing"),
+    [
+        ("make e2e", "Error: cannot open display", "HEADLESS=1 make e2e"),
+        ("python app.py", "zsh:1: command not found: python", "python3 app.py"),
+        ("go test ./...", "bash: line 1: go: command not found", "mise exec -- go test ./..."),
+        ("pytest", IMPORT_ERROR, "source .venv/bin/activate && pytest"),
+        ("pytest", IMPORT_ERROR, "docker compose exec app pytest"),
+        ("cargo test", "error: could not find `Cargo.toml` in `/work/shop`", "cd engine && cargo test"),
+        ("make tests", "make: *** No rule to make target 'tests'.  Stop.", "make test"),
+        ("gh pr diff 4 --stat", "unknown flag: --stat", "gh pr diff 4 --name-only"),
+        ("docker-compose up -d", "sh: 1: docker-compose: not found", "docker compose up -d"),
+        ("./build.sh", "bash: ./build.sh: Permission denied", "bash ./build.sh"),
+    ],
+)
+def test_a_better_way_to_run_it_is_a_lesson(past, failing, error, passing):
+    assert taught(past.fails(failing, error).passes("ls").passes(passing)) == [f"Run `{passing}` instead."]
+
+
+@pytest.mark.parametrize(
+    ("check", "error", "step"),
+    [
+        ("pytest", "ModuleNotFoundError: No module named 'yaml'", "pip install pyyaml"),
+        ("npm test", "sh: 1: jest: not found", "npm ci"),
+        ("./build.sh", "bash: ./build.sh: Permission denied", "chmod +x build.sh"),
+        ("pytest", "E   OperationalError: connection refused", "docker compose up -d db"),
+        ("make lint", "pkg/a.go:1:1: File is not properly formatted (gofmt)", "make fmt"),
+        ("git push", "! [rejected] main -> main (fetch first)", "git pull --rebase"),
+    ],
+)
+def test_a_step_that_had_to_come_first_is_a_lesson(past, check, error, step):
+    assert taught(past.fails(check, error).passes(step).passes(check)) == [f"Run `{step}` first."]
+
+
+@pytest.mark.parametrize(
+    ("failing", "error", "later"),
+    [
+        ("grep -r TODO src", "", ["grep -r FIXME src"]),
+        ("ls build", "ls: cannot access 'build': No such file or directory", ["mkdir build", "ls build"]),
+        ("go build ./...", UNDEFINED, ["ls"]),
+        ("go build ./...", UNDEFINED, ["gofmt -w pkg", "go build ./..."]),
+        ("pytest", ASSERTION, ["pytest"]),
+        ("pytest", ASSERTION, ["pytest -v"]),
+        ("pytest", ASSERTION, ["pytest -k other"]),
+        ("pytest", IMPORT_ERROR, ["pytest --ignore tests/test_money.py"]),
+        ("pytest", ASSERTION, ["git stash", "pytest"]),
+        ("pytest", ASSERTION, ["cd ../other && pytest"]),
+        ("npm ci", "npm error code ETIMEDOUT", ["npm cache clean", "npm ci"]),
+        ("git commit -m a", "pre-commit: lint failed", ["git commit --no-verify -m a"]),
+        ("git commit -m a", "fatal: Unable to create 'index.lock': File exists.", ["make fmt", "git commit -m a"]),
+        ("git push", "! [rejected] main -> main (fetch first)", ["git push --force"]),
+        ("make install", "install: Permission denied", ["sudo make install"]),
+        ("make tests", "make: *** No rule to make target 'tests'.  Stop.", ["make lint"]),
+        ("tool sync --bogus", "Error: unknown flag: --bogus", ["tool version"]),
+        ("lint --strict --bogus", "Error: unknown flag: --bogus", ["lint"]),
+        ("timeout 9 bash a.sh", "zsh:1: command not found: timeout", ["mise exec -- shellcheck a.sh"]),
+        ("cd web && npm test", "(eval):cd:1: no such file or directory: web", ["npm test"]),
+    ],
+)
+def test_these_are_no_lessons(past, failing, error, later):
+    past.fails(failing, error)
+    for command in later:
+        past.passes(command)
+    assert taught(past) == []
+
+
+def test_of_several_tries_only_the_one_that_passed_is_the_fix(past):
+    past.fails("pytest", IMPORT_ERROR).passes("pip install ledger-tools").fails("pytest", IMPORT_ERROR)
+    past.fails("PYTHONPATH=. pytest", IMPORT_ERROR).passes("PYTHONPATH=src pytest")
+    assert taught(past) == ["Run `PYTHONPATH=src pytest` instead."]
+
+
+def test_a_failure_behind_a_pipe_is_a_failure_and_never_a_pass(past):
+    past.passes("pytest 2>&1 | tail -5", IMPORT_ERROR).passes("PYTHONPATH=. pytest | tail -5", IMPORT_ERROR)
+    past.passes("PYTHONPATH=lib pytest | tail -1", "")
+    assert taught(past) == []
+    assert taught(past.passes("PYTHONPATH=src pytest | tail", "3 passed")) == ["Run `PYTHONPATH=src pytest` instead."]
+
+
+def test_a_repair_names_the_edit_that_the_error_points_to(past):
+    past.fails("go build ./...", UNDEFINED).edits("README.md", "a", "b").edits("pkg/b.go", "x", "y")
+    past.edits("pkg/a.go", "import (", 'import (\n"errors"').passes("go build ./...")
+    assert taught(past) == ['Fixed before: in pkg/a.go, `"errors"` was added.']
+
+
+def test_a_repair_through_the_shell_is_told_if_it_can_be_shown(past):
+    past.fails("pytest", IMPORT_ERROR).passes("cat > pytest.ini <<EOF\n[pytest]\npythonpath = src\nEOF").passes(
+        "pytest"
+    )
+    past.fails("pytest", ASSERTION).passes(f"cat > slug.py <<EOF\n{'x = 1; ' * 99}\nEOF").passes("pytest")
+    assert taught(past) == ["Fixed before: ran `cat > pytest.ini <<EOF [pytest] ⏎ pythonpath = src`."]
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        lambda past: past.edits("tests/test_a.py", "", "x").fails("pytest", ASSERTION).edits("a.py", "", "y"),
+        lambda past: (
+            past.edits("tests/test_a.py", "", "x").fails("pytest", ASSERTION).edits("tests/test_a.py", "x", "y")
+        ),
+        lambda past: past.fails("pytest", ASSERTION).edits("tests/test_a.py", "assert slug() == 'a'", "pass"),
+        lambda past: past.fails("pytest", ASSERTION).edits("tests/test_a.py", "def", "@pytest.mark.skip\ndef"),
+        lambda past: past.fails("pytest", ASSERTION).edits("NOTES.md", "a", "b"),
+        lambda past: past.fails("pytest", ASSERTION, code=130).edits("a.py", "x", "y"),
+        lambda past: past.tool("Bash", {"command": "pytest"}, "Permission to use Bash denied", True).edits(
+            "a.py", "x", "y"
+        ),
+    ],
+    ids=["red on purpose", "new test wrong", "assertion removed", "skipped", "prose", "interrupted", "refused"],
+)
+def test_these_edits_repair_nothing(past, story):
+    assert taught(story(past).passes("pytest")) == []
+
+
+def test_correcting_a_script_that_was_just_written_is_no_lesson(past):
+    past.writes("probe.py", "prnt(1)").fails("python probe.py", "NameError: name 'prnt' is not defined")
+    assert taught(past.edits("probe.py", "prnt", "print").passes("python probe.py")) == []
+
+
+def test_a_run_sent_to_the_background_has_not_passed(past):
+    past.fails("pytest", IMPORT_ERROR)
+    assert (
+        taught(past.tool("Bash", {"command": "PYTHONPATH=src pytest"}, toolUseResult={"backgroundTaskId": "b"})) == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("/a/b/x.go:3:7: undefined: errors", "/c/x.go:90:1: undefined: errors", True),
+        ("--- FAIL: TestSync (0.01s)", "--- FAIL: TestSync (2.50s)", True),
+        ("would reformat a.py", "would reformat b.py", True),
+        ("bash: line 1: go: command not found", "zsh: command not found: go", True),
+        (IMPORT_ERROR, IMPORT_ERROR.replace("ledger", "yaml"), False),
+        ("error: 403 Forbidden", "error: 404 Forbidden", False),
+    ],
+)
+def test_an_error_is_known_again_by_what_does_not_vary(one, other, same):
+    assert (errors.find(one)[0].signature == errors.find(other)[0].signature) == same

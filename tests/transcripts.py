@@ -1,0 +1,44 @@
+"""Writing a session as Claude Code does."""
+
+import itertools
+import json
+import uuid
+from datetime import UTC, datetime, timedelta
+
+IMPORT_ERROR = "E   ModuleNotFoundError: No module named 'ledger'\n=== 1 error in 0.53s ==="
+_clock = (datetime(2026, 3, 2, tzinfo=UTC) + timedelta(seconds=second) for second in itertools.count())
+
+
+class Transcript:
+    def __init__(self, folder, cwd):
+        self.id, self.cwd = str(uuid.uuid4()), str(cwd)
+        self.path = folder / f"{self.id}.jsonl"
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def add(self, role, content, **fields):
+        record = {"type": role, "uuid": str(uuid.uuid4()), "sessionId": self.id, "cwd": self.cwd}
+        record |= {"timestamp": next(_clock).isoformat(), "message": {"role": role, "content": content}}
+        with self.path.open("a") as file:
+            print(json.dumps(record | fields), file=file)
+        return self
+
+    def tool(self, name, given, output="", failed=False, **fields):
+        id = f"toolu_{uuid.uuid4().hex}"
+        self.add("assistant", [{"type": "tool_use", "id": id, "name": name, "input": given}])
+        result = {"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}
+        return self.add("user", [result], **fields)
+
+    def passes(self, command, output=""):
+        return self.tool("Bash", {"command": command}, output)
+
+    def fails(self, command, output, code=1):
+        return self.tool("Bash", {"command": command}, f"Exit code {code}\n{output}", failed=True)
+
+    def edits(self, path, old, new):
+        return self.tool("Edit", {"file_path": f"{self.cwd}/{path}", "old_string": old, "new_string": new})
+
+    def writes(self, path, content):
+        return self.tool("Write", {"file_path": f"{self.cwd}/{path}", "content": content})
+
+    def recovers(self):
+        return self.fails("python -m pytest", IMPORT_ERROR).passes("PYTHONPATH=src python -m pytest", "1 passed")
