@@ -105,7 +105,10 @@ class Database:
         return await asyncio.wrap_future(self._read_threads.submit(snapshot))
 
     async def write(self, function: Callable[[Connection, *Args], T], *args: *Args) -> T:
-        """Run `function` as one transaction. When this returns, the change is on disk."""
+        """Run `function` as one transaction. When this returns, the change is on disk.
+
+        It must not return a cursor: freed on another thread, that resets a statement which may be in use again.
+        """
         return await asyncio.wrap_future(self._write_thread.submit(self._commit, lambda tx: function(tx, *args)))
 
     async def empty_journal(self) -> None:

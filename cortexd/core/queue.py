@@ -9,7 +9,7 @@ from datetime import timedelta
 from msgspec import Struct
 
 from cortex_client.protocol import QueueStatus
-from cortexd.core.database import Connection, Database, now
+from cortexd.core.database import Connection, Database, marks, now
 from cortexd.core.log import describe
 
 _log = logging.getLogger(__name__)
@@ -78,7 +78,9 @@ class Queue:
             _log.exception("a job of queue %s failed", self.name)
             await self._db.write(_postpone, jobs, describe(error))
         else:
-            await self._db.write(Connection.executemany, "DELETE FROM job WHERE id = ?", [(job.id,) for job in jobs])
+            await self._db.write(
+                Connection.run, f"DELETE FROM job WHERE id IN ({marks(jobs)})", *(job.id for job in jobs)
+            )
 
 
 def _postpone(tx: Connection, jobs: list[_Job], error: str) -> None:
