@@ -1,7 +1,7 @@
 """Take secrets and <private> spans out of text. All that is stored or logged passes here first, and before any cut.
 
 A secret is known by its form (a vendor's prefix, a key block) or by its place (after a telling name, in a URL or a
-header). Randomness alone is no sign: commit hashes and ids have to survive. Every pattern takes linear time.
+header). Randomness counts only beside such a name, since hashes and ids must survive. Every pattern takes linear time.
 """
 
 import re
@@ -16,18 +16,33 @@ MARK = "[REDACTED]"
 
 _PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
 _VALUE = r"""(?:\\?"(?P<double>[^"\n]{1,4096}?)\\?"|'(?P<single>[^'\n]{1,4096})'|\\?["']?(?P<bare>[^\s"'`\\]+))"""
-_PASSWORD_NAME = r"pass(?:word|wd|phrase)|(?<=[_.-])(?:pass|pwd)|(?<=[;?&])pwd"
+_PASSWORD_NAME = r"pass(?:word|wd|phrase)|(?<=[_.-])(?:pass|pwd?)|(?<=[;?&])pwd|(?<!\w)(?-i:PASS)(?==)"
 _KEY_NAME = (
     r"secret|token|credentials?|(?<=[_.-])(?:auth|pat)|(?<=[?&])(?:key|sig)|(?<=[?&-])signature(?==)|(?-i:(?<=_)KEY)"
     r"|(?:api|access|private|secret|signing|encryption|master|licen[cs]e|account|auth|client|app|session)[_-]?key"
 )
 _NAME = rf"(?:(?P<password>{_PASSWORD_NAME})|{_KEY_NAME})(?:[_-]?(?:id|base|value|data|prod|dev|test|\d{{1,2}}))?"
 _SIGN = r"(?P<sign>[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,20})"
-_NAME_HINTS = ("pass", "pwd", "secret", "token", "credential", "key", "auth", "_pat", "sig")
-_NOT_A_VALUE = re.compile(
-    r"""[$<{%(\[*&~/]|\.\.?/|\.\.\.|[A-Za-z_][\w.]*(?:[(\[]|::)|(?:self|this|os|process|config|settings|env|args)\.\w"""
-    r"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|required|optional|missing|empty|yes|no|read"
-    r"|write|expired|invalid|password|token|secret|[01])\W*$"
+# Other ways from a name to its value. They join much else too, so only an opaque value is taken for a secret.
+_LOOSE_SIGNS = (
+    r"(?:_(?!file|path|dir|url|name|type|hash|algo)\w{1,30})[\"']?[ \t]{0,3}[:=][ \t]{0,3}",  # API_KEY_STAGING=
+    r": ?\w{1,12} ?= ?",  # api_key: str =
+    r"(?:[\"'], ?|[\"'\])]{0,2} (?:\|\||\?\?|or) )(?=[\"'])",  # getenv("API_KEY", "…")
+    r"[\"']?\r?\n[ \t]{0,40}value: ",  # Kubernetes
+    r"(?:>|:?\*\*:? `?|: `)",  # XML and Markdown
+)
+_NAME_HINTS = ("pass", "pw", "secret", "token", "credential", "key", "auth", "_pat", "sig")
+_PLACEHOLDER = re.compile(
+    r"[$<{%\[]|\W*$|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|required|optional|missing|empty"
+    r"|yes|no|on|off|always|never|read|write|expired|invalid|password|token|secret"
+    r"|test|dummy|todo|basic|include|omit|[01])\W*$"
+    r"|[~^]?\d+\.\d+\.\d+\W*$|\d{1,5}:\d{1,5}$|[\w./-]{1,200}\.(?:json|pem|ya?ml|txt|p12)$"  # Versions, ports, files.
+)
+_CODE_OR_PATH = re.compile(
+    r"[(*&~/]|\.\.?/|\.\.\.|[A-Za-z_][\w.]*(?:[(\[]|::)|(?:self|this|os|process|config|settings|env|args)\.\w"
+)
+_TELLING_WORD = re.compile(
+    r"pass(?:w|ph|:)|sessionid|secret|token|key|credential|auth|login|identified by| -[pu] |@tcp\(", re.I
 )
 
 
@@ -42,8 +57,25 @@ def _value(match: re.Match[str]) -> str:
     return match[match.lastgroup or 0]
 
 
+def _looks_random(text: str) -> bool:
+    """Of mixed case, and mostly not made of words as an identifier or a path is. A hexadecimal hash has one case."""
+    in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}|[0-9a-f]{8,}|[/_-]", text)))
+    most = 0.7 if re.search(r"\d", text) else 0.5
+    return text != text.upper() and len(re.findall("[A-Z]+", text)) > 2 and in_words < most * len(text)
+
+
 def _is_literal(match: re.Match[str]) -> bool:
-    return not _NOT_A_VALUE.match(_value(match))
+    value = _value(match)
+    if _PLACEHOLDER.match(value):
+        return False
+    is_quoted_password = match.lastgroup != "bare" and match.groupdict().get("password") and value[0] not in "/~."
+    return bool(is_quoted_password or not _CODE_OR_PATH.match(value) or _looks_random(value[:100]))
+
+
+def _is_random_beside_a_name(match: re.Match[str]) -> bool:
+    start, end = match.span()
+    around = f"{match.string[max(0, start - 60) : start]} {match.string[end : end + 40]}"
+    return bool(_TELLING_WORD.search(around)) and _looks_random(match[0][:100])
 
 
 def _is_opaque(match: re.Match[str]) -> bool:
@@ -60,6 +92,8 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
     """Tells `TOKEN=abc` and `password: swordfish` from code and prose: `token = next_token`, `token: has expired`."""
     if match.lastgroup != "bare":
         return _is_literal(match) and bool(match["password"] or " " not in _value(match))
+    if not match["password"] and re.fullmatch(r"\d{1,5}", _value(match)):
+        return False
     if match["sign"] == "=" and not _value(match).endswith((",", ")")):
         return _is_literal(match)
     ends_line = match.string[match.end() : match.end() + 1] in ("", "\n", "\r")
@@ -74,7 +108,11 @@ def _token(hint: str, pattern: str) -> _Rule:
 _RULES = (
     _Rule(
         ("private key",),
-        re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:.*?-----END [A-Z ]{1,50}-----|.*)", re.S),
+        re.compile(
+            r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?!`| [a-z]{1,12} )"
+            r"(?:.*?-----END [A-Z ]{1,50}-----|.*)",
+            re.S,
+        ),
     ),
     # A key block whose start was cut off, as by `tail`.
     _Rule(
@@ -85,11 +123,15 @@ _RULES = (
     _token("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_\w{16,}|github_pat_\w{20,}"),
     _token("glpat- glrt- gldt-", r"gl(?:pat|rt|dt)-[\w.-]{16,}"),
     _token("xox xapp-", r"(?:xox[a-z]|xapp)-[\w-]{10,}"),
-    _token("sk-", r"sk-(?:(?:ant|proj|or|svcacct|admin|live|test)-[\w-]{12,}|(?=[a-z-]{0,64}[A-Z0-9])[\w-]{20,})"),
+    _token(
+        "sk-", r"sk-(?:(?:ant|proj|or|svcacct|admin|live|test)-[\w-]{12,}|(?=[a-z0-9-]{0,64}[A-Z]|\w{20})[\w-]{20,})"
+    ),
     _token("k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_\w{12,}"),
     _token("aiza ya29. gocspx-", r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}"),
     _token("npm_ hf_ gsk_ xai- _v1_ shpat_", r"(?:npm_|hf_|gsk_|xai-|do[opr]_v1_|shpat_)[A-Za-z0-9]{30,}"),
     _token("pypi- dckr_pat_ hvs. age-secret", r"(?:pypi-Ag|dckr_pat_|hvs\.|AGE-SECRET-KEY-)[\w-]{20,}"),
+    _token("lin_api_ ntn_ sntrys_ sbp_", r"(?:lin_api|ntn|sntrys|sbp)_[\w+/=]{30,}"),
+    _token(":aa", r"(?:bot)?\d{8,10}:AA[\w-]{20,}"),
     _token("sg.", r"SG\.[\w-]{16,64}\.[\w-]{16,}"),
     _Rule(("eyj",), re.compile(r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*")),
     _Rule(
@@ -114,12 +156,15 @@ _RULES = (
         _is_opaque,
     ),
     _Rule(("cookie",), re.compile(r"""cookie: (?P<bare>[\w.-]{1,64}=[^\n"']+)""", re.I)),
-    _Rule(("curl",), re.compile(r"""\s(?:-u ?|--user[ =])["']?[^\s:"']{1,128}:(?P<bare>[^\s"']+)"""), _is_literal),
+    _Rule(
+        ("curl",), re.compile(r"""\s(?:-u ?|--user[ =])["']?(?!\d+:)[^\s:"']{1,128}:(?P<bare>[^\s"']+)"""), _is_literal
+    ),
     _Rule(("mysql", "mariadb"), re.compile(rf"\b(?:mysql|mariadb)[^\n|;&]{{0,200}}? -p{_VALUE}"), _is_literal),
     _Rule(
-        ("login", "sshpass", "redis-cli"),
+        ("login", "mongosh", "sqlcmd", "sshpass", "redis-cli", "identified by", " password"),
         re.compile(
-            rf"\b(?:(?:docker|podman) login[^\n|;&]{{0,200}}? -p|sshpass -p|redis-cli[^\n|;&]{{0,200}}? -a) {_VALUE}"
+            rf"\b(?:(?:login|mongosh)[^\n|;&]{{0,200}}? -p|sqlcmd[^\n|;&]{{0,200}}? -P|sshpass -p"
+            rf"|redis-cli[^\n|;&]{{0,200}}? -a|IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) {_VALUE}"
         ),
         _is_literal,
     ),
@@ -136,9 +181,21 @@ _RULES = (
     _Rule(
         _NAME_HINTS,
         re.compile(
-            rf"(?:password|passphrase|token|secret|(?:api|access|secret)[ _]key) (?:is:? |was |to )?`?{_VALUE}", re.I
+            rf"(?:password|passphrase|token|secret|(?:api|access|secret)[ _]key)"
+            rf" (?:(?:for [\w.-]{{1,40}} )?(?:is:? |was )|to )?`?{_VALUE}",
+            re.I,
         ),
         _is_opaque,
+    ),
+    _Rule(
+        _NAME_HINTS,
+        re.compile(rf"(?=[pstcakeml]){_NAME}(?:{'|'.join(_LOOSE_SIGNS)}){_VALUE}", re.I),
+        _is_opaque,
+    ),
+    _Rule(
+        (*_NAME_HINTS, "sessionid", "login", "identified by", " -p ", " -u ", "@tcp("),
+        re.compile(r"(?<![\w+/-])(?=[a-z\d+/_-]*[A-Z])[\w+/-]{16,}", re.A),
+        _is_random_beside_a_name,
     ),
 )
 
@@ -147,7 +204,7 @@ def redact(text: str) -> str:
     # Transcripts can hold half of a surrogate pair, which is not UTF-8 and cannot be stored.
     text = text.encode(errors="replace").decode()
     lowered = text.lower()
-    if "<private>" in lowered:
+    if lowered.count("<private>") > lowered.count("`<private>`") or "</private>" in lowered:  # Not a mere mention.
         text = _without_private_spans(text)
     for rule in _RULES:
         if any(hint in lowered for hint in rule.hints):

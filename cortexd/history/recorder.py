@@ -2,12 +2,11 @@
 
 import difflib
 import os
-import re
 from datetime import UTC, datetime
 
 from cortexd.core.redaction import redact, redact_fields
 from cortexd.core.text import derived_uid, head_and_tail, plain
-from cortexd.history import commands, shell
+from cortexd.history import shell, withheld
 from cortexd.history.model import Batch, Call, Message, Session, Status, Step
 
 OUTPUT_LENGTH = 10_000
@@ -16,10 +15,6 @@ _DIFF_LENGTH = 1_500
 _MESSAGE_LENGTH = 8_000
 _MOST_OPEN_CALLS = 200
 _LONGEST_COMPARED = 400
-# Any line of these files may be a secret, whatever it is called.
-_CREDENTIAL_FILE = re.compile(
-    r"(?:^|/)(?:\.env[^/]*|[^/]*\.(?:env|pem|key|tfvars)|\.(?:netrc|npmrc|pypirc|pgpass)|credentials|secrets?\.\w+)$"
-)
 
 
 class Recorder:
@@ -40,11 +35,11 @@ class Recorder:
         self._message(Message("", "", "agent", text, at))
 
     def shell(self, id: str, tool: str, command: str, folder: str) -> None:
-        self._open(id, Call("", "shell", tool, folder, command))
+        self._open(id, Call("", "shell", tool, folder, withheld.from_command(command, shell.parse(command, folder))))
 
     def edit(self, id: str, tool: str, path: str, diff: str) -> None:
         path = os.path.normpath(os.path.join(self.cursor.folder, path))
-        kept = "" if _CREDENTIAL_FILE.search(path) else diff
+        kept = "" if withheld.holds_credentials(path) else diff
         self._open(id, Call("", "edit", tool, self.cursor.folder, path, kept))
 
     def other(self, id: str, tool: str, subject: str) -> None:
@@ -110,9 +105,8 @@ def _changed_lines(diff: str) -> str:
 def _kept_output(call: Call, status: Status, output: str) -> str:
     if status == "ok" and call.kind != "shell":
         return call.diff
-    if status == "ok" and (line := shell.parse(call.action, call.folder)) and all(map(commands.only_looks, line)):
-        return ""  # The contents of files and of the environment teach nothing, and are where unknown secrets live.
-    return head_and_tail(redact(plain(output)), OUTPUT_LENGTH)
+    line = shell.parse(call.action, call.folder) if call.kind == "shell" else ()
+    return head_and_tail(redact(withheld.from_output(plain(output), line, status == "ok")), OUTPUT_LENGTH)
 
 
 def _aware(at: datetime) -> datetime:

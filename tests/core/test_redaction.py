@@ -23,7 +23,19 @@ PLACES = [
     "Cookie: session={}",
     "mysql -u root -p{} shop",
     "vault login --token {}",
-    "the password is {}",
+    "the password for staging is {}",
+    "API_KEY_STAGING={}",
+    "AWS_SECRET_ACCESS_KEY=/{}+x",
+    "DB_PASSWORD='*{}'",
+    'api_key: str = "{}"',
+    'os.environ.get("API_KEY", "{}")',
+    "- name: DB_PASSWORD\n  value: {}",
+    "<password>{}</password>",
+    "**Password:** {}",
+    "root:{}@tcp(db:3306)/app",
+    "echo {} | docker login --password-stdin",
+    "gh secret set DEPLOY --body {}",
+    "CREATE USER app IDENTIFIED BY '{}'",
     "-----BEGIN RSA PRIVATE" + " KEY-----\n{}\n",
     "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{}",
     "<PRIVATE>\n{}\n</Private>",
@@ -48,7 +60,14 @@ def test_a_secret_goes_whatever_lines_surround_it(place, before, after):
         "def login(user: str, password: str) -> None:",
         "GITHUB_TOKEN=$GITHUB_TOKEN gh pr list",
         "error: token: has expired",
-        "max_tokens=4096",
+        "max_tokens=4096 max_token=4096",
+        '"jsonwebtoken": "^9.0.2"',
+        "GOOGLE_APPLICATION_CREDENTIALS=sa.json SECRET_KEY=test pytest",
+        "docker run --name mysql -p3306:3306",
+        "git switch sk-1234-fix-login-redirect-loop",
+        "the key is set by setRuntimeApiKey in TestRunStatus_NotSetUp",
+        "Strip `<private>` tags before saving.",
+        "A file with -----BEGIN RSA PRIVATE" + " KEY----- in it is refused.",
         "--- PASS: TestLogin (0.01s)",
         "http://localhost:8080/users/@me",
         "git@github.com:team/repo.git",
@@ -57,6 +76,12 @@ def test_a_secret_goes_whatever_lines_surround_it(place, before, after):
 )
 def test_ordinary_text_stays(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("place", ["DB_PASSWORD_ROOT={}", 'key = getenv("API_KEY", "{}")', "mongosh -p {}"])
+@pytest.mark.parametrize("secret", ["hunter22", "9fceb02d0ae598e95dc970b74767f193"])
+def test_a_secret_need_not_look_random(place, secret):
+    assert redact(place.format(secret)) == place.format("[REDACTED]")
 
 
 @given(st.text(st.characters()))
@@ -90,6 +115,8 @@ def test_no_part_of_a_transcript_reaches_a_file(box, session):
     past.fails(f"./deploy.sh --token {SECRET}", f"error: https://ci:{SECRET}@ci.example refused")
     past.edits("deploy.sh", "KEY_FILE=a", f"API_KEY={SECRET}").edits(".env", "", f"UNTELLING={SECRET}")
     past.passes(f"./deploy.sh --token {SECRET}").passes("cat notes.txt", SECRET)
+    past.fails("cat .env && npm test", f"UNTELLING={SECRET}\n1 failed").fails("cat .env nope", SECRET)
+    past.passes(f"cat > .env <<EOF\nUNTELLING={SECRET}\nEOF").passes("gh auth token", SECRET)
     past.tool("Read", {"file_path": "notes.txt"}, SECRET)
     past.fails("make", "x" * 4980 + f" {token} " + "y" * 20_000 + f" {token} " + "z" * 4970)
     box.ctl("ingest", past.add("assistant", f"Done with {token}").path)
