@@ -70,7 +70,7 @@ def _bind(tx: Connection, place: Place) -> str:
 def _identify(db: Connection, place: Place) -> tuple[str, bool]:
     """The project of a place, and whether the store has yet to be told."""
     here = db.one(Checkout, "SELECT * FROM checkout WHERE folder = ?", place.folder)
-    if here and not _replaced(here, place):
+    if here and not _replaced(here, place) and not _went_its_own_way(db, here, place):
         changed = (here.kind, here.remote, here.root_commit) != (place.kind, place.remote, place.root_commit)
         return here.project, changed and place.kind == "repository"
     if enclosing := _enclosing(db, place):
@@ -83,6 +83,15 @@ def _replaced(known: Checkout, place: Place) -> bool:
     """Whether an unrelated repository has taken the folder. A new remote or a rewritten history alone is not that."""
     other_history = bool(known.root_commit and place.root_commit) and known.root_commit != place.root_commit
     return other_history and known.remote != place.remote
+
+
+def _went_its_own_way(db: Connection, known: Checkout, place: Place) -> bool:
+    """A clone, as of a template, that joined a project of another name and now has a repository of its own."""
+    if not (known.remote and place.remote) or known.remote == place.remote:
+        return False
+    has_company = db.value("SELECT count(*) FROM checkout WHERE project = ?", known.project) > 1
+    was, now, folder, project = map(os.path.basename, (known.remote, place.remote, place.folder.lower(), known.project))
+    return was != now and folder != project.lower() and bool(has_company)
 
 
 def _enclosing(db: Connection, place: Place) -> Checkout | None:
@@ -111,11 +120,10 @@ def _free_name(db: Connection, place: Place) -> str:
     parts = [part for part in PurePosixPath(redact(place.folder).removesuffix(".git")).parts if part != "/"] or ["root"]
     qualified = ("/".join(parts[-depth:]) for depth in range(1, len(parts) + 1))
     numbered = (f"{parts[-1]}-{number}" for number in itertools.count(2))
-    return next(
-        name
-        for name in itertools.chain(qualified, numbered)
-        if all(_may_share(known, place) for known in db.all(Checkout, "SELECT * FROM checkout WHERE project = ?", name))
-    )
+    checkouts = db.all(Checkout, "SELECT * FROM checkout")
+    is_ambiguous = len({known.project for known in checkouts if os.path.basename(known.folder) == parts[-1]}) > 1
+    taken = {known.project for known in checkouts if is_ambiguous or not _may_share(known, place)}
+    return next(name for name in itertools.chain(qualified, numbered) if name not in taken)
 
 
 def _may_share(known: Checkout, place: Place) -> bool:

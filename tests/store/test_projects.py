@@ -45,6 +45,21 @@ def test_unrelated_repositories_stay_apart(box):
     assert [hit.project for hit in box.client(folders[1]).call(Search("saved")).hits] == ["blue/api"]
 
 
+def test_clones_of_a_template_part_when_they_get_their_own_remotes(box):
+    shop, blog = box.repository("shop"), box.repository("blog")
+    for folder in (shop, blog):
+        box.git(folder, "remote", "add", "origin", "git@git.example:kits/template.git")
+        assert project_of(box, folder) == "shop"
+    for folder in (shop, blog):
+        box.git(folder, "remote", "set-url", "origin", f"git@git.example:me/{folder.name}.git")
+        assert project_of(box, folder) == folder.name
+
+
+def test_a_name_that_two_recorded_folders_have_is_no_link(box, session):
+    box.ctl("ingest", *(session(f"/gone/{client}/web").recovers().path for client in "ab"))
+    assert (len(box.ctl("lessons", "--all")), box.ctl("lessons", cwd=box.repository("mine/web"))) == (2, [])
+
+
 def test_a_repository_adopts_the_project_of_its_name(box, cortex):
     cortex.call(Save("Imported", "From before the clone", project="shop"))
     assert len(box.client(box.repository("shop")).call(Search("clone")).hits) == 1
