@@ -16,10 +16,9 @@ from cortexd.history.ingest import History
 from cortexd.history.model import Status
 from cortexd.history.recorder import OUTPUT_LENGTH
 from cortexd.history.watcher import Watcher
-from cortexd.lessons import attempts, book
+from cortexd.lessons import attempts, book, wording
 from cortexd.lessons.attempts import Attempt
-from cortexd.lessons.wording import code
-from cortexd.store import sessions
+from cortexd.store import repository, sessions
 from cortexd.store.projects import Projects
 
 # A session that ended a moment ago is worth waiting for; a backfill is not.
@@ -46,7 +45,7 @@ class Advice:
     async def at_start(self, session_id: str, folder: str, continued: bool) -> str:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_CATCH_UP_SECONDS):
-                await self._watcher.scanned.wait()
+                await self._watcher.caught_up()
                 if await backlog(self._history.queues()) <= _SMALL_BACKLOG:
                     await drain(self._history.queues())
         project = await self.project_of(session_id, folder)
@@ -59,7 +58,8 @@ class Advice:
             return ""
         project = await self._projects.owner(attempt.suspects[0].folder) or await self.project_of(session_id, folder)
         known = await self._db.read(book.with_signatures, project, [error.signature for error in attempt.errors])
-        return "\n".join(map(_fix, _applying(known, attempt)[:_MOST_FIXES]))
+        root = await asyncio.to_thread(repository.root_as_written, folder) or folder
+        return "\n".join(map(_fix, _applying(known, attempt, root)[:_MOST_FIXES]))
 
     async def project_of(self, session_id: str, folder: str) -> str:
         """An agent's `cd` into a plain subfolder does not leave the session's project."""
@@ -82,10 +82,10 @@ def _judge(run: Run, folder: str) -> Attempt:
     return attempt if attempt.errors and attempt.errors[0].certain and not only_printed else Attempt(line)
 
 
-def _applying(known: list[book.Entry], attempt: Attempt) -> list[book.Entry]:
+def _applying(known: list[book.Entry], attempt: Attempt, root: str) -> list[book.Entry]:
     """Those for the same program, or for something that any program would miss; in the order of the errors."""
     programs = {commands.program(command) for command in attempt.suspects}
-    ran = " && ".join(command.text for command in attempt.line if not command.piped_into)
+    ran = wording.line(tuple(command for command in attempt.line if not command.piped_into), root)
     return [
         entry
         for error in attempt.errors
@@ -97,5 +97,5 @@ def _applying(known: list[book.Entry], attempt: Attempt) -> list[book.Entry]:
 
 
 def _fix(lesson: Lesson) -> str:
-    seen = f"{code(lesson.trigger)} failed with {brief.quoted(lesson.failure, 200)}"
+    seen = f"{wording.code(lesson.trigger)} failed with {brief.quoted(lesson.failure, 200)}"
     return f"Cortex knows this error (lesson #{lesson.id}): {seen}. {lesson.prevention} The check passed after that."

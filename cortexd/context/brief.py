@@ -49,8 +49,12 @@ def compose(db: Connection, project: str, continued_session: str | None, tokens:
 
 
 def will_bite_again(lesson: Lesson) -> bool:
-    """The next agent will type the same command. But code stays repaired, and a set-up step stays done as a rule."""
-    return lesson.kind == "invocation" or (lesson.kind == "preparation" and lesson.sessions > 1)
+    """The next agent will type the same command. But code stays repaired, and a set-up step stays done as a rule.
+
+    Lessons about git mostly name a branch or a commit, so they too must have been needed twice.
+    """
+    habitual = lesson.kind == "invocation" and not lesson.trigger.startswith("git ")
+    return habitual or (lesson.kind != "repair" and lesson.sessions > 1)
 
 
 def fit(opening: str, sections: list[Section], budget: int) -> str:

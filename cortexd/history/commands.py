@@ -14,7 +14,7 @@ def _set(words: str) -> frozenset[str]:
 _LAUNCHER = re.compile(
     r"(?:(?:uv|poetry|pipenv|pdm|hatch|rye|pixi|pipx) run|(?:pnpm|yarn|npm|bundle|mise) (?:exec|dlx)"
     r"|npx|bunx|uvx|corepack|(?:\S*/)?python[\d.]* -m|uv(?= pip )|(?:ba|z)?sh(?= [^-])"
-    r"|timeout \d+\w?|time|nice|nohup|command(?= [^-])|sudo|xvfb-run)"
+    r"|timeout \d+\w?|time|nice|nohup|command(?= [^-])|sudo|xvfb-run|env(?: -u \S+)+)"
     r"(?: (?:--(?:with|extra|group|python|project|directory) \S+|-\S*))* (?=\S)"
 )
 # Programs that take each other's place.
@@ -27,7 +27,7 @@ _LOOKS = _set(
     """ls cat head tail less more wc find fd grep egrep fgrep ag ack which type whereis command test [ [[ stat file du
     df pwd echo printf true false : sleep wait date env printenv diff cmp sort uniq cut tr awk sed jq yq nl tree ps
     pgrep lsof basename dirname realpath readlink whoami id uname hostname column xxd od strings seq tee exit popd man
-    shasum sha256sum md5sum base64 read local declare"""
+    shasum sha256sum md5sum base64 read local declare set"""
 )
 _GIT_LOOKS = _set(
     """status log diff show grep blame rev-parse rev-list ls-files ls-tree cat-file describe check-ignore merge-base
@@ -39,7 +39,7 @@ _FILE_CHANGERS = _set("mkdir cp mv ln chmod chown touch rm rmdir patch unzip kil
 _CHANGING_VERB = re.compile(
     r"(?:^|[:_-])(?:install|i|ci|add|sync|tidy|get|download|update|upgrade|uninstall|remove|rebuild|generate|gen|codegen"
     r"|proto|fmt|format|fix|migrate|makemigrations|seed|setup|bootstrap|init|up|start|restart|pull|fetch|rebase|merge"
-    r"|submodule|trust|clean|venv|login|deps|configure|set-url|config|mv|rm)(?:$|[:_.-])"
+    r"|submodule|trust|clean|venv|login|deps|configure|set-url|config|mv|rm|down|createdb)(?:$|[:_.-])"
 )
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
@@ -109,14 +109,18 @@ def changes_state(command: Command) -> bool:
         return False
     names = (program(command), *task(command))
     if any(re.search("test|check|lint", name) for name in names) and not re.search(r"\bfix\b|--write", command.text):
-        return bool(_CHANGING_VERB.fullmatch(names[1] if len(names) > 2 else ""))  # As in `pip install pytest`.
+        return any(map(_CHANGING_VERB.fullmatch, names[:-1]))  # As in `pip install pytest`.
     fixes = not {"--fix", "--write"}.isdisjoint(command.words)
     return fixes or sets_environment(command) or names[0] in _FILE_CHANGERS or any(map(_CHANGING_VERB.search, names))
 
 
+def moves_files(command: Command) -> bool:
+    return program(command) in _FILE_CHANGERS - _FORMATTERS
+
+
 def formats(command: Command) -> bool:
     """Whether it changes only the layout of code."""
-    named = program(command) in _FORMATTERS or any(re.search(r"\b(?:fmt|format)\b", word) for word in task(command))
+    named = program(command) in _FORMATTERS or bool(re.search(r"\b(?:fmt|format)\b", "".join(task(command)[:1])))
     return named and changes_state(command)
 
 

@@ -64,6 +64,7 @@ class History:
                     batch = await offload(transcript.read, path, cursor)
                 except (OSError, EOFError, zlib.error) as error:
                     counts.unreadable.append(f"{path}: {getattr(error, 'strerror', None) or error}")
+                    await self._db.write(_keep_place, path, stamp, cursor)  # So that only a change queues it again.
                     return
                 homes = {
                     id: await self._projects.of(found.folder, found.remote) for id, found in batch.sessions.items()
@@ -93,8 +94,12 @@ class History:
         self._digests.queue.put(tx, *batch.sessions)
         for follower in self._followers:
             follower.put(tx, *{step.thread for step in batch.steps})
-        row = {"path": path, "stamp": stamp, "cursor": msgspec.msgpack.encode(batch.cursor)}
-        tx.insert("transcript", row, "DO UPDATE SET stamp = excluded.stamp, cursor = excluded.cursor")
+        _keep_place(tx, path, stamp, batch.cursor)
+
+
+def _keep_place(tx: Connection, path: str, stamp: str | None, cursor: Cursor) -> None:
+    row = {"path": path, "stamp": stamp, "cursor": msgspec.msgpack.encode(cursor)}
+    tx.insert("transcript", row, "DO UPDATE SET stamp = excluded.stamp, cursor = excluded.cursor")
 
 
 def _files(paths: list[str]) -> list[str]:

@@ -61,6 +61,8 @@ class _Walk:
             raise RecursionError
         if node.type in ("command", "declaration_command", "unset_command"):
             self._command(node, masked, piped_into)
+        elif node.type in ("variable_assignment", "variable_assignments"):
+            self.commands.append(Command(("declare", _text(node)), _shown(_text(node)), self._folder, masked=masked))
         elif node.type == "redirected_statement":
             self._redirected(parts, masked, piped_into, depth)
         elif node.type == "pipeline":
@@ -110,7 +112,8 @@ class _Walk:
             case ["set", *options]:
                 self._stops_on_error |= any(re.fullmatch(r"-\w*e\w*|errexit", option) for option in options)
                 self._pipefail |= "pipefail" in options
-                return
+                if not any(re.fullmatch(r"[-+]\w*a\w*|allexport", option) for option in options):
+                    return
         command = Command(
             tuple(words),
             " ".join(map(_shown, written)),
@@ -130,7 +133,15 @@ def _with_redirects(command: Command, redirects: list[Node]) -> Command:
     bodies = [" ⏎ ".join(_text(node).splitlines()) for node in redirects if node.type == "heredoc_body"]
     shown = [f"<<EOF {body if files and len(body) <= 2 * _LONGEST_SHOWN_WORD else _LEFT_OUT}" for body in bodies]
     writes = _unquoted(files[-1].rpartition(">")[2].strip()) if files else ""
-    return replace(command, text=" ".join([command.text, *files, *shown]), writes=writes, has_heredoc=bool(bodies))
+    inputs = [_text(node) for node in redirects if node.type == "file_redirect" and _text(node).startswith("<")]
+    return replace(
+        command, text=" ".join([command.text, *inputs, *files, *shown]), writes=writes, has_heredoc=bool(bodies)
+    )
+
+
+def sets_the_scene(command: Command) -> bool:
+    """Whether the commands after it may depend on it, so that they cannot be quoted without it."""
+    return sets_environment(command) or command.words[0] in ("declare", "set")
 
 
 def is_shown_whole(command: Command) -> bool:
@@ -139,7 +150,7 @@ def is_shown_whole(command: Command) -> bool:
 
 def sets_environment(command: Command) -> bool:
     match command.words:
-        case ("export" | "source" | "." | "unset" | "eval", _, *_) | (_, "activate" | "use", *_):
+        case ("export" | "source" | "." | "unset" | "eval" | "ulimit", _, *_) | (_, "activate" | "use", *_):
             return True
     return False
 

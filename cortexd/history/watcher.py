@@ -26,8 +26,7 @@ class Watcher:
         self._db, self._transcripts, self._from_settings = db, transcripts, folders
         self._turn = asyncio.Lock()
         self._folders_changed = asyncio.Event()
-        self.scanned = asyncio.Event()
-        """Set once the daemon has seen what was written while it was down."""
+        self._scanned = asyncio.Event()
 
     def feature(self) -> Feature:
         return Feature(
@@ -57,11 +56,17 @@ class Watcher:
                 )
                 await self._queue_grown([path])
 
+    async def caught_up(self) -> None:
+        """Wait until what was written while the daemon was down, and what has been posted since, is queued."""
+        await self._scanned.wait()
+        async with self._turn:
+            return
+
     async def _run(self) -> None:
         while True:
             self._folders_changed.clear()
             await self._scan()
-            self.scanned.set()
+            self._scanned.set()
             if folders := await self._folders():
                 await self._follow(folders)
             else:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from cortexd.history import commands
+from cortexd.history import commands, shell
 from cortexd.history.model import Step
 from cortexd.history.shell import Command
 from cortexd.lessons.attempts import Attempt
@@ -14,7 +14,11 @@ from cortexd.lessons.attempts import Attempt
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*|[^/]*[._](?:test|spec)\.\w+|(?:tests?|__tests__|spec)/(?!conftest)[^/]*)$"
 )
-_PROSE = (".md", ".rst", ".adoc")
+_PROSE = (".md", ".rst", ".adoc", "/.gitignore", "/LICENSE")
+_HAS_EFFECTS = re.compile(
+    r"""write|dump\(|open\(.*["'][wax]|subprocess|system\(|exec|shutil|unlink|remove|rename|mkdir|makedirs|save|>""",
+    re.I,
+)
 
 
 class Changes(Struct):
@@ -36,11 +40,14 @@ def between(failure: Event, events: list[Event], success: Event, check: Command)
     """The changes after `failure`, up to `check` in the line that passed."""
     changes = Changes()
     ran = [(event, command) for event in events for command in event.attempt.line]
-    ran += [(success, command) for command in success.attempt.line[: success.attempt.line.index(check)]]
+    lead_up = success.attempt.line[: success.attempt.line.index(check)]
+    ran += [(success, command) for command in lead_up if not shell.sets_the_scene(command)]
     had_run = {command.words for command in failure.attempt.line if not command.writes}
     for (step, attempt), command in ran:
-        if commands.rewinds(command) or commands.runs_inline_code(command):
+        if commands.rewinds(command):
             changes.unknown = True
+        elif commands.runs_inline_code(command):
+            changes.unknown |= bool(_HAS_EFFECTS.search(step.action.replace("2>&1", "")))
         elif step.status != "ok" or attempt.errors or command.words in had_run:
             continue
         elif commands.edits_files(command) or _prepares(command, *failure):
@@ -95,6 +102,10 @@ def _prepares(command: Command, step: Step, failure: Attempt) -> bool:
         return not commands.only_looks(command)  # The error asked for it.
     if commands.formats(command):
         return error.kind == "style"
+    if commands.moves_files(command):
+        parts = {part for word in commands.arguments(command) for part in word.split("/") if part.strip("-.")}
+        may_set_up = error.kind != "code" and purpose[0] not in ("mkdir", "touch")  # As `cp .env.example .env` does.
+        return may_set_up or any(is_named(part, error.line) for part in parts)
     if purpose[0] == "git" and purpose[1] in (("add",), ("fetch",)):
         failed = failure.suspects[0]
         return purpose[1] == ("fetch",) and commands.program(failed) == "git" and commands.task(failed) != ("fetch",)

@@ -12,6 +12,7 @@ from cortexd.lessons import forms
 Kind = Literal["program", "module", "usage", "missing", "environment", "transient", "style", "code", "other"]
 
 _LONGEST_LINE = 400
+_SIGNATURE_LENGTH = 200
 _MOST_ERRORS = 20
 # The last line of a short output is its message. That of a long one is whatever happened to come last.
 _SHORT_OUTPUT_LINES = 5
@@ -42,7 +43,7 @@ def find(output: str) -> list[Error]:
     """The errors of an output, the main one first."""
     lines = [line for raw in output.splitlines() if not forms.SAYS_NOTHING.search(line := raw.strip()[:_LONGEST_LINE])]
     found: dict[str, Error] = {}
-    for error in _candidates(lines, tests_failed=sums_up_failure(output)):
+    for error in _candidates(_joined(lines), tests_failed=sums_up_failure(output)):
         found.setdefault(error.signature, error)
         if len(found) == _MOST_ERRORS:
             break
@@ -55,6 +56,11 @@ def sums_up_failure(output: str) -> bool:
 
 def sums_up_pass(output: str) -> bool:
     return bool(forms.SUMS_UP_PASS.search(output))
+
+
+def _joined(lines: list[str]) -> list[str]:
+    rest = iter(lines)
+    return [f"{line} {next(rest, '')}".strip() if forms.LEADS_IN.match(line) else line for line in rest]
 
 
 def _candidates(lines: list[str], tests_failed: bool) -> Iterator[Error]:
@@ -103,14 +109,14 @@ def _raised(lines: list[str], by_pytest: bool) -> Iterator[Error]:
 def _error(line: str, kind: Kind, *, certain: bool = True, fixed_kind: bool = False) -> Error:
     if not fixed_kind and "assert" not in line.lower():
         kind = next((other for other, pattern in _KINDS if pattern.search(line)), kind)
-    return Error(_shown(line), kind, _masked(line), certain)
+    return Error(_shown(line), kind, _masked(_shown(line)), certain)
 
 
 def _shown(line: str) -> str:
-    return one_line(re.sub(r"^E +|^at |━+", "", line), 200)
+    return one_line(re.sub(r"^E +|^at |━+", "", line), _LONGEST_LINE)
 
 
 def _masked(line: str) -> str:
     for pattern, mask in _VARYING:
         line = pattern.sub(mask, line)
-    return _shown(line)
+    return one_line(line, _SIGNATURE_LENGTH)

@@ -11,7 +11,7 @@ def any_of(*patterns: str, flags: int = 0) -> re.Pattern[str]:
 
 NO_PROGRAM = any_of(
     r"command not found: (\S+)",
-    r"(\S+): command not found",
+    r"(\S+): command not found(?!: \S)",
     r"^(?:\S*sh|make\S*): (?:(?:line )?\d+: )?(\S+): (?:not found|Command not found)",
     r"^(?:env|make\S*): \W?([\w.+-]+)\W?: No such file or directory",
 )
@@ -43,6 +43,7 @@ FAILED_TEST = any_of(
     r"● .+ \u203a .+",  # Jest
     r"not ok \d+ .+",  # TAP
     r"FAIL +\S+\.\w+ > .+",  # Vitest
+    r"\w\S* > .+ FAILED$",  # Gradle
 )
 TEST_HEADER = re.compile(r"_{3,} (\S+) _{3,}")
 DIAGNOSTIC = any_of(
@@ -55,18 +56,27 @@ STYLE = any_of(
     r"^[Ww]ould reformat:? |^Diff in \S+:\d+|Code style issues found|Imports are incorrectly sorted",
     r"(?i:not (?:properly |correctly )?formatted|needs? formatting)|not `\w+`-ed",
 )
-ANNOUNCED = re.compile(r"(?:[\w./-]+:? ){0,2}(?:error|fatal|ERR!|ERROR|Error|FATAL)\b[: \]].*\w")
+ANNOUNCED = re.compile(r"\[?(?:[\w./-]+:? ){0,2}(?:error|fatal|ERR!|ERROR|Error|FATAL)\b[: \]].*\w")
+# Lines that many errors share, and that leave the cause or the place to the next one.
+LEADS_IN = any_of(
+    r"^npm (?:error|ERR!) code E(?:NOENT|ACCES|PERM|404)$",
+    r"^(?:Execution failed for task|Could not determine the dependencies|A problem occurred) .*",
+    r"^error\[E\d+\]",
+    r"^(?:\w+ )?(?i:error)\b.*:$",
+)
 
 # Lines that may be errors, and lines that say only that something failed, or merely sound as if it had.
 
 COMPLAINT = re.compile(
     r"\b(?:error|fatal|fail(?:ed|ure|s)?|cannot|can't|could not|couldn't|unable to|not found|no such|denied|invalid"
-    r"|missing|refused|rejected|not set|must be|requires?|not permitted|no matches found)\b",
+    r"|missing|refused|rejected|not set|must be|requires?|not permitted|no matches found|pending)\b",
     re.I,
 )
 SOURCE_CODE = re.compile(r"""[\w.]+\(["'`].*[);{]$|(?:return|if|raise|throw) |//|#|\d+ +[|│]""")
 SAYS_NOTHING = any_of(
     r"\btask failed|exited with (?:code|status)|exit (?:code|status):? \d|script failed|command failed",
+    r"\bbuild fail(?:ed|ure)\b(?!:)|^\* What went wrong|^\[(?:INFO|WARN)|Tests run: \d|\d+ tests completed|^> Task ",
+    r"could not compile|compilation (?:failed|error :)|Configuring incomplete|There (?:are|were) (?:test fail|failing)",
     r"^make\S*: \*\*\* .*Error \d|failed to push some refs",
     r"complete log of this run|ELIFECYCLE|^npm (?:error|ERR!) (?:code [1-9]|errno|syscall|path)|^Node\.js v",
     r"^FAIL\b(?!:| +\S+ > )|^Traceback|^\W*$|^\[\S+\] \$ ",
@@ -98,19 +108,21 @@ MISSING = any_of(
 
 # These are tried on a whole output.
 
-# The line was mistyped, or the shell was not in the folder that the agent thought: nothing was tried.
+# The line was mistyped, or things were not as the agent thought: nothing was tried.
 SLIP = any_of(
     r"^\S*(?:sh|\(eval\)):.{0,24}(?:parse error|syntax error|unexpected EOF|unmatched|bad substitution)",
     r"^\S*(?:sh|\(eval\))?:?(?: ?(?:line )?\d+:)? ?cd:.{0,300}(?:[Nn]o such file|can't cd)",
+    r"^(?:nothing|no changes)(?: added)? to commit",
     flags=re.M,
 )
 SUMS_UP_FAILURE = any_of(
-    r"\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors?)\b",
+    r"\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors)\b|\b1 error\b|\b(?:Failures|Errors): [1-9]",
     r"^(?:--- )?FAIL(?:ED)?\b|\btask failed|exited with code [1-9]",
     flags=re.M,
 )
 SUMS_UP_PASS = any_of(
     r"\b[1-9]\d* pass(?:ed|ing)?\b|^(?:ok\s|OK\b|PASS\b)|test result: ok",
-    r"\b0 (?:issues|errors|fail)|all checks passed|no issues found|build succe|successfully",
+    r"\b0 (?:issues|errors|fail)|all checks passed|no issues found",
+    r"build succe|(?<!exit )successfully|^ *Finished `?\w+`? ",
     flags=re.I | re.M,
 )

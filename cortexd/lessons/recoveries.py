@@ -54,15 +54,17 @@ def find(earlier: list[Step], new: list[Step]) -> list[Recovery]:
 def _ending_in(success: Event, past: list[Event]) -> Iterator[Recovery]:
     """One for each error that this pass is the first to be free of."""
     found: dict[str, Recovery] = {}
+    since: dict[str, Changes] = {}
     failed_as_it_passed = False
     for index in reversed(range(len(past))):
         failure, between = past[index], past[index + 1 :]
-        if not (fix := _same_check(failure.attempt, success.attempt)):
+        if not (fix := _same_check(failure, success.attempt)):
             continue
-        if any(_same_check(failure.attempt, event.attempt) for event in between):
+        if any(_same_check(failure, event.attempt) for event in between):
             continue
         error = failure.attempt.errors[0]
-        done = changes.between(failure, between, success, fix[0])
+        # What was done before the error last showed did not end it.
+        done = since.setdefault(error.signature, changes.between(failure, between, success, fix[0]))
         if all(map(sameness.unchanged, failure.attempt.suspects, fix)):
             # Of several tries, only the changes since the last are known to have mattered.
             recovery = None if failed_as_it_passed else _mended(failure, success, fix, done, past[:index])
@@ -78,12 +80,13 @@ def _ending_in(success: Event, past: list[Event]) -> Iterator[Recovery]:
     yield from found.values()
 
 
-def _same_check(failure: Attempt, success: Attempt) -> tuple[Command, ...]:
+def _same_check(failure: Event, success: Attempt) -> tuple[Command, ...]:
     """For each suspect of the failure, the command that passed in its place; or nothing, if one has none."""
     matches = []
-    for suspect in failure.suspects:
+    for suspect in failure.attempt.suspects:
+        error, output = failure.attempt.errors[0], failure.step.output
         same = (passed for passed in success.passed if sameness.unchanged(suspect, passed))
-        better = (passed for passed in success.passed if sameness.improved(suspect, passed, failure.errors[0]))
+        better = (passed for passed in success.passed if sameness.improved(suspect, passed, error, output))
         if not (match := next(same, None) or next(better, None)):
             return ()
         matches.append(match)
@@ -99,7 +102,18 @@ def _rerun(failure: Event, success: Event, fix: tuple[Command, ...], done: Chang
     explained = error.kind == "usage" or (error.kind in ("program", "module", "environment") and new_variables)
     if error.kind == "program":
         explained |= fix[0].words[0] != failure.attempt.suspects[0].words[0] and not done.commands
-    return _recovery("invocation", failure, success, fix) if done.none() or explained else None
+    if done.none() or explained:
+        return _recovery("invocation", failure, success, fix)
+    steps, ran = tuple(step for step, _ in done.commands), tuple(command for _, command in done.commands)
+    by_hand = done.edits or done.unknown or any(map(commands.edits_files, ran))
+    if (
+        by_hand
+        or error.kind not in ("program", "module")
+        or len(ran) > _MOST_COMMANDS
+        or any(map(sameness.is_unsafe, ran))
+    ):
+        return None
+    return _recovery("invocation", failure, success, fix, steps, ran)
 
 
 def _mended(
@@ -128,7 +142,7 @@ def _mended(
         return None  # There would be nothing to tell.
     if by_hand and (changes.is_drafting(before, failure, done.edits) or changes.weakens_tests(edits)):
         return None
-    steps = tuple(dict.fromkeys([*edits, *(step for step, _ in ran if step != success.step)]))
+    steps = (*edits, *(step for step, _ in ran))
     return _recovery(
         "repair" if by_hand else "preparation", failure, success, fix, steps, tuple(command for _, command in ran)
     )
@@ -160,12 +174,12 @@ def _recovery(
         program,
         success.step,
         _with_setting(success.attempt.line, fix),
-        steps,
+        tuple(step for step in dict.fromkeys(steps) if step != success.step),
         preparations,
     )
 
 
 def _with_setting(line: tuple[Command, ...], chosen: tuple[Command, ...]) -> tuple[Command, ...]:
-    """The chosen commands, with the exports and sourced scripts that they ran under."""
+    """The chosen commands, with the variables and sourced scripts that they ran under."""
     upto = line[: line.index(chosen[-1]) + 1]
-    return tuple(command for command in upto if command in chosen or shell.sets_environment(command))
+    return tuple(command for command in upto if command in chosen or shell.sets_the_scene(command))

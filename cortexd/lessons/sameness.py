@@ -11,7 +11,7 @@ import re
 from cortexd.history import commands
 from cortexd.history.shell import Command
 from cortexd.lessons.attempts import named_in
-from cortexd.lessons.errors import Error
+from cortexd.lessons.errors import Error, sums_up_failure
 from cortexd.lessons.forms import any_of
 
 # These change what is printed, and not what happens.
@@ -21,7 +21,7 @@ _COSMETIC = re.compile(
 _COSMETIC_VARIABLE = re.compile(r"\w*(?:DEBUG|VERBOSE|BACKTRACE|COLOR|LOG|LOG_LEVEL|UNBUFFERED)=")
 _SELECTS = re.compile(r"-k|-t|--?run|--filter|--grep|--lf|--test-?name-?pattern", re.I)
 _DOES_LESS = re.compile(
-    r"--?(?:help|h|version|dry-run|list|co|collect-only"
+    r"--?(?:help|h|version|dry-run|no-run|list|co|collect-only"
     r"|(?:ignore|deselect|skip|exclude|only|changed|since|new-from|if-present|passWithNo|exit-zero).*)"
 )
 _UNSAFE = any_of(
@@ -29,6 +29,16 @@ _UNSAFE = any_of(
     r"\bpush\b.* (?:-f\b|\+\w)|\bcommit\b.* -n\b|\bgit clean|hooksPath|--update-?[sS]napshot",
     r"\bcurl\b.* -\w*k|\brm .*(?<!\S)-\w*[rRf]|\bchmod (?:-R )?777|\| *(?:ba|z)?sh\b",
     r"(?i:\b\w*(?:SKIP|HUSKY|NO_VERIFY|sslVerify|UNAUTHORIZED|INSECURE|UPDATE_SNAP)\w*=)",
+    r"\b(?:p?kill|killall|dropdb) | (?:reset|prune|destroy)(?!\S)| down\b.* (?:-v|--volumes)\b",
+    r"-auto-approve|--trusted-host|--theirs|--ours|--strategy|--discard|--overwrite",
+)
+# An added option may just as well skip the work or force it. These say where things are, or switch a part on.
+_POINTS = any_of(
+    r"(?:-[Ccf]|--(?:prefix|cwd|dir|directory|project|manifest-path|rootdir|file|config|env-file|workspace))[= ]\S"
+)
+_ENABLES = any_of(
+    r"--?(?:features|tags|settings|import-mode|std|profile|extra|with)[= ]\S|--all-(?:features|extras)",
+    r"\+\w|-[lLI]\S|[A-Z_]+=",
 )
 _RUNS_THE_REST = frozenset(("exec", "run", "--", "-c", "--command"))
 _ALIKE = 0.6
@@ -46,9 +56,9 @@ def unchanged(failed: Command, passed: Command) -> bool:
     return same_way and failed.folder == passed.folder and _covers(_arguments(passed), _arguments(failed))
 
 
-def improved(failed: Command, passed: Command, error: Error) -> bool:
+def improved(failed: Command, passed: Command, error: Error, output: str) -> bool:
     """Whether the way that `passed` is run explains why the error went away."""
-    if is_unsafe(passed) or error.kind == "transient":
+    if is_unsafe(passed) or error.kind == "transient" or _was_a_typo(failed, passed):
         return False
     if commands.program(failed) != commands.program(passed):
         return _wraps(passed, failed, error)
@@ -57,19 +67,39 @@ def improved(failed: Command, passed: Command, error: Error) -> bool:
         return False  # The same command elsewhere is another check.
     before, after = _arguments(failed), _arguments(passed)
     given_more = bool(_variables(passed) - _variables(failed)) or len(_launch(passed)) > len(_launch(failed))
+    insertions = _insertions(before, after)
     if error.kind == "code":
-        return given_more and _covers(after, before)
+        return (given_more and _covers(after, before)) or (bool(insertions) and all(map(_ENABLES.match, insertions)))
     other_way = moved or given_more or _launch(failed) != _launch(passed)
     if _covers(after, before) and other_way:
         return True
-    added = [word for word in after if word not in before]
-    if any(map(_DOES_LESS.fullmatch, added)):
+    if any(_DOES_LESS.fullmatch(word) for word in after if word not in before):
         return False
     if error.kind in ("program", "module") and other_way:
         return commands.task(failed) == commands.task(passed)
     if error.kind == "usage":
         return _answers_usage(failed, passed, error)
-    return _only_options_added(before, after) and not any(map(_SELECTS.fullmatch, added))
+    if error.kind == "missing" and _found_in_a_subfolder(before, after):
+        return True
+    return bool(insertions) and all(_explains(words, output) for words in insertions)
+
+
+def _explains(inserted: str, output: str) -> bool:
+    """Any long option will do, unless tests failed: their runners have too many ways to run fewer."""
+    option = re.match(r"--\w[\w-]*", inserted)
+    plausible = option and not _SELECTS.fullmatch(option[0]) and (option[0] in output or not sums_up_failure(output))
+    return bool(plausible or _POINTS.match(inserted) or _ENABLES.match(inserted))
+
+
+def _was_a_typo(failed: Command, passed: Command) -> bool:
+    """The same letters in another order."""
+    wrong, right = (set(one.words) - set(other.words) for one, other in ((failed, passed), (passed, failed)))
+    return len(wrong) == len(right) == 1 and sorted(*wrong) == sorted(*right)
+
+
+def _found_in_a_subfolder(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+    changed = [(old, new) for old, new in itertools.zip_longest(before, after, fillvalue="") if old != new]
+    return bool(changed) and all(old and new.endswith(f"/{old}") and new[0] not in "/." for old, new in changed)
 
 
 def _wraps(passed: Command, failed: Command, error: Error) -> bool:
@@ -107,9 +137,12 @@ def _alike(one: str, other: str) -> bool:
     return other.startswith(one) or difflib.SequenceMatcher(None, one, other).ratio() >= _ALIKE
 
 
-def _only_options_added(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+def _insertions(before: tuple[str, ...], after: tuple[str, ...]) -> list[str]:
+    """Each option that was added, with its values; none if anything else changed."""
     edits = [edit for edit in difflib.SequenceMatcher(None, before, after).get_opcodes() if edit[0] != "equal"]
-    return bool(edits) and all(kind == "insert" and after[start].startswith("-") for kind, _, _, start, _ in edits)
+    if any(kind != "insert" for kind, *_ in edits):
+        return []
+    return [option for *_, start, end in edits for option in re.split(" (?=-)", " ".join(after[start:end]))]
 
 
 def _covers(after: tuple[str, ...], before: tuple[str, ...]) -> bool:

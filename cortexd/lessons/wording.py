@@ -26,11 +26,11 @@ class Wording(Struct, frozen=True):
 
 def of(recovery: Recovery, root: str) -> Wording:
     """Folders and files are given from `root`, so that the lesson holds in any checkout."""
-    fix = _line(recovery.fix, root)
-    preparations = code(_line(recovery.preparations, root)) if recovery.preparations else ""
+    fix = line(recovery.fix, root)
+    preparations = code(line(recovery.preparations, root)) if recovery.preparations else ""
     match recovery.kind:
         case "invocation":
-            prevention = f"Run {code(fix)} instead."
+            prevention = f"Run {code(fix)} instead{preparations and f', after {preparations}'}."
         case "preparation":
             prevention = f"Run {preparations} first."
         case "repair":
@@ -38,7 +38,7 @@ def of(recovery: Recovery, root: str) -> Wording:
             more = [f"and {len(edits) - _EDITS_SHOWN} more"] * (len(edits) > _EDITS_SHOWN)
             ran = [f"ran {preparations}"] * bool(preparations)
             prevention = f"Fixed before: {'; '.join([*edits[:_EDITS_SHOWN], *more, *ran])}."
-    return Wording(_line(recovery.trigger, root), recovery.error.line.replace(f"{root}/", ""), prevention, fix)
+    return Wording(line(recovery.trigger, root), recovery.error.line.replace(f"{root}/", ""), prevention, fix)
 
 
 def code(text: str) -> str:
@@ -47,9 +47,10 @@ def code(text: str) -> str:
     return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
 
 
-def _line(line: tuple[Command, ...], root: str) -> str:
+def line(commands: tuple[Command, ...], root: str) -> str:
+    """The commands as one line to run in `root`."""
     parts, folder = [], root
-    for command in line:
+    for command in commands:
         if command.folder != folder and folder:
             inside = all(shell.relative(path, root) != path for path in (command.folder, folder))
             parts.append(f"cd {shlex.quote(os.path.relpath(command.folder, folder) if inside else command.folder)}")

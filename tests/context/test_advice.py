@@ -32,6 +32,13 @@ def test_a_preparation_enters_the_brief_once_two_sessions_needed_it(box, session
     assert ["Run `npm ci` first." in brief for brief in briefs] == [False, True]
 
 
+def test_the_command_that_just_failed_is_not_recommended(box, session):
+    fix = "cd api && PYTHONPATH=src pytest"
+    box.ctl("ingest", session().fails("cd api && pytest", IMPORT_ERROR).passes(fix).path)
+    assert fix in box.answer("PostToolUseFailure", **failure("PYTHONPATH=src pytest", IMPORT_ERROR))
+    assert box.hook("PostToolUseFailure", **failure(fix, IMPORT_ERROR)) == ""
+
+
 def test_the_hook_speaks_only_of_this_error_in_this_project(box, session):
     box.ctl("ingest", session().recovers().path)
     piped = {"tool_name": "Bash", "tool_response": {"stdout": IMPORT_ERROR}}

@@ -1,3 +1,4 @@
+import gzip
 import shutil
 
 from cortex_client.protocol import Delete, Get, ListLessons, Search, Watch
@@ -65,6 +66,17 @@ def test_a_watched_folder_is_followed_as_it_comes_goes_and_grows(box, cortex):
     eventually(lambda: box.ctl("stats")["sessions"] == 2)
     growing.passes("PYTHONPATH=src python -m pytest")
     eventually(lambda: sessions_met() == 2)
+
+
+def test_a_damaged_file_in_a_watched_folder_shows_in_status_until_it_is_mended(box, cortex, session):
+    past = session().recovers()
+    (damaged := past.path.with_name("old.jsonl.gz")).write_bytes(b"\x1f\x8b\x08")
+    cortex.call(Watch(str(damaged.parent)))
+    assert "old.jsonl.gz" in box.refusal("wait")
+    assert (box.ctl("status", check=False)["healthy"], len(box.ctl("lessons"))) == (False, 1)
+    damaged.write_bytes(gzip.compress(past.path.read_bytes()))
+    box.run("cortexctl", "wait")
+    assert box.ctl("status")["healthy"]
 
 
 def test_only_named_folders_are_read_and_downtime_loses_nothing(box, session):

@@ -8,6 +8,7 @@ from cortexd.lessons import errors, recoveries, wording
 from tests.transcripts import IMPORT_ERROR, Transcript
 
 ASSERTION = "E   AssertionError: assert 'a-' == 'a'\n1 failed in 0.1s"
+GRADLE = "FAILURE: Build failed with an exception.\n\n* What went wrong:\n"
 UNDEFINED = "pkg/a.go:3:7: undefined: errors"
 
 
@@ -34,6 +35,14 @@ def taught(past):
         ("gh pr diff 4 --stat", "unknown flag: --stat", "gh pr diff 4 --name-only"),
         ("docker-compose up -d", "sh: 1: docker-compose: not found", "docker compose up -d"),
         ("./build.sh", "bash: ./build.sh: Permission denied", "bash ./build.sh"),
+        ("cargo build", "error: failed to run custom build command", "export SSL_DIR=/opt/ssl && cargo build"),
+        ("cargo test", "error[E0432]: unresolved import `crate::db`", "cargo test --features db"),
+        ("python app.py", "KeyError: 'DATABASE_URL'", "set -a && source .env && set +a && python app.py"),
+        ("python app.py", IMPORT_ERROR, "LIB=$PWD/lib && PYTHONPATH=$LIB python app.py"),
+        ("./install.sh", "error: no answer", "CI=1 ./install.sh < answers.txt"),
+        ("npm install", "npm error code ERESOLVE", "npm install --legacy-peer-deps"),
+        ("make build", "Makefile:3: *** TARGET is not set.  Stop.", "make build TARGET=linux"),
+        ("python manage.py test", "python: can't open file '/work/shop/manage.py'", "python api/manage.py test"),
     ],
 )
 def test_a_better_way_to_run_it_is_a_lesson(past, failing, error, passing):
@@ -78,6 +87,15 @@ def test_a_step_that_had_to_come_first_is_a_lesson(past, check, error, step):
         ("lint --strict --bogus", "Error: unknown flag: --bogus", ["lint"]),
         ("timeout 9 bash a.sh", "zsh:1: command not found: timeout", ["mise exec -- shellcheck a.sh"]),
         ("cd web && npm test", "(eval):cd:1: no such file or directory: web", ["npm test"]),
+        ("mvn package", "[ERROR] Failed to execute goal test", ["mvn package -DskipTests"]),
+        ("pytest", "E   OSError: connection refused\n1 failed", ["pytest -m 'not integration'"]),
+        ("make deploy", "error: no route", ["make -n deploy"]),
+        ("git checkout main", "error: Your local changes would be overwritten", ["git checkout -f main"]),
+        ("terraform apply", "Error: error asking for approval: EOF", ["terraform apply -auto-approve"]),
+        ("npm start", "Error: listen EADDRINUSE", ["kill -9 4821", "npm start"]),
+        ("pytest", "E   OSError: connection refused", ["touch notes.txt", "pytest"]),
+        ("pytets", "zsh: command not found: pytets", ["pytest"]),
+        ("git stauts", "git: 'stauts' is not a git command.", ["git status"]),
     ],
 )
 def test_these_are_no_lessons(past, failing, error, later):
@@ -91,6 +109,18 @@ def test_of_several_tries_only_the_one_that_passed_is_the_fix(past):
     past.fails("pytest", IMPORT_ERROR).passes("pip install ledger-tools").fails("pytest", IMPORT_ERROR)
     past.fails("PYTHONPATH=. pytest", IMPORT_ERROR).passes("PYTHONPATH=src pytest")
     assert taught(past) == ["Run `PYTHONPATH=src pytest` instead."]
+
+
+def test_a_probe_changes_nothing_but_an_inline_script_may(past):
+    past.fails("pytest", IMPORT_ERROR).passes("python -c 'import sys; print(sys.path)'")
+    past.passes("pip install -e .").passes("pytest", "INFO got a 404 error\n5 passed")
+    past.fails("pytest", ASSERTION).passes("""python -c 'open("a.py", "w").write("")'""").edits("b.py", "x", "y")
+    assert taught(past.passes("pytest")) == ["Run `pip install -e .` first."]
+
+
+def test_an_install_and_a_new_way_to_run_are_told_together(past):
+    past.fails("pytest", IMPORT_ERROR).passes("uv sync").passes("uv run pytest")
+    assert taught(past) == ["Run `uv run pytest` instead, after `uv sync`."]
 
 
 def test_a_failure_behind_a_pipe_is_a_failure_and_never_a_pass(past):
@@ -155,6 +185,9 @@ def test_a_run_sent_to_the_background_has_not_passed(past):
         ("would reformat a.py", "would reformat b.py", True),
         ("bash: line 1: go: command not found", "zsh: command not found: go", True),
         (IMPORT_ERROR, IMPORT_ERROR.replace("ledger", "yaml"), False),
+        (f"{GRADLE}SDK location not found.", f"{GRADLE}Could not resolve all files.", False),
+        ("npm error code ENOENT\nnpm error no package.json", "npm error code ENOENT\nnpm error no git", False),
+        ("error[E0308]: mismatched types\n --> a.rs:1:1", "error[E0308]: mismatched types\n --> b.rs:1:1", False),
         ("error: 403 Forbidden", "error: 404 Forbidden", False),
     ],
 )

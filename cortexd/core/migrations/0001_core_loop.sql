@@ -123,7 +123,7 @@ CREATE TABLE watched_folder (path TEXT PRIMARY KEY NOT NULL);
 
 CREATE TABLE transcript (
     path      TEXT PRIMARY KEY NOT NULL,
-    stamp     TEXT, -- size and modification time when it was last read to its end
+    stamp     TEXT, -- size and modification time when it was last read as far as it could be
     posted_at TEXT, -- when a hook last named it
     cursor    BLOB
 );
