@@ -18,7 +18,7 @@ def _ask(agent: str) -> bytes:
         while sys.stdin.buffer.read(1 << 20):  # The agent's write must not fail.
             pass
         return b""
-    if b'"SessionStart"' in event:
+    if event.partition(b'"hook_event_name"')[2].lstrip(b": \t\r\n").startswith(b'"SessionStart"'):
         _signal.setitimer(_signal.ITIMER_REAL, SESSION_START_DEADLINE_SECONDS)
     connection = launch.connect(launch.default_home(), launch.hello("hook", agent=agent, size=str(len(event))) + event)
     answer = b""

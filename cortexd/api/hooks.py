@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from typing import Any
 
 import msgspec
@@ -72,9 +73,12 @@ class Hooks:
 
 def _event(payload: bytes) -> _Event:
     try:
-        return msgspec.convert(json.loads(payload.decode("utf-8-sig", "replace")), _Event)
+        event = msgspec.convert(json.loads(payload.decode("utf-8-sig", "replace")), _Event)
     except (ValueError, RecursionError) as error:
         raise CortexError(f"the event cannot be read: {error}") from None
+    if re.search("[\0\ud800-\udfff]", event.session_id + event.cwd):
+        raise CortexError("the event's session_id or cwd has characters that are not text")
+    return event
 
 
 async def _run(agent: str, command: str, event: _Event) -> Run | None:

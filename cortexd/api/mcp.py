@@ -31,10 +31,15 @@ class _Lines:
     async def __aiter__(self) -> AsyncIterator[str]:
         try:
             async for line in self._channel.reader:
-                if refusal := _refusal_of_discovery(line):
-                    await self.write(refusal)
-                else:
-                    yield line.decode(errors="replace")
+                match _parsed(line):
+                    case None:
+                        await self._refuse(None, types.PARSE_ERROR, "Parse error")
+                    case {"method": "server/discover", "id": id}:
+                        # The SDK would accept it, and then refuse the `initialize` that the real clients send next.
+                        await self._refuse(id, types.METHOD_NOT_FOUND, "Method not found")
+                    case message:
+                        # JavaScript can cut a string inside a surrogate pair, which the SDK would not read.
+                        yield json.dumps(message, ensure_ascii=False).encode(errors="replace").decode()
         except ConnectionError:
             return
 
@@ -48,17 +53,15 @@ class _Lines:
         except ConnectionError:
             self._channel.stop_reading()
 
+    async def _refuse(self, id: object, code: int, message: str) -> None:
+        await self.write(json.dumps({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}) + "\n")
 
-def _refusal_of_discovery(line: bytes) -> str | None:
-    """The SDK would accept `server/discover`, and then refuse the `initialize` that Claude Code and Codex send next."""
+
+def _parsed(line: bytes) -> Any:
     try:
-        match b"discover" in line and json.loads(line):
-            case {"method": "server/discover", "id": id}:
-                error = {"code": types.METHOD_NOT_FOUND, "message": "Method not found"}
-                return json.dumps({"jsonrpc": "2.0", "id": id, "error": error}) + "\n"
+        return json.loads(line.decode(errors="replace"))
     except (ValueError, RecursionError):
-        pass  # The SDK answers malformed lines.
-    return None
+        return None
 
 
 async def serve(channel: Channel, hello: Hello, operations: Operations) -> None:

@@ -155,8 +155,7 @@ def test_a_profile_limits_the_tools(box, arguments, count):
     assert "Unknown tool" in mcp.call("mem_stats" if count == 11 else "mem_search", fails=True)
 
 
-def test_a_malformed_line_does_not_end_the_connection(mcp):
+def test_a_malformed_line_is_answered_and_half_a_character_loses_no_save(mcp):
     print("{not json", file=mcp.process.stdin, flush=True)
-    mcp.send({"id": "next", "method": "ping"})
-    replies = iter(mcp.receive, None)
-    assert next(reply for reply in replies if reply.get("id") == "next")["result"] == {}
+    assert mcp.receive()["error"]["code"] == -32700
+    assert mcp.call("mem_save", title="Cut \ud83d", content="text").startswith('Memory saved: "Cut ?"')

@@ -23,6 +23,7 @@ def test_json_has_the_promised_fields(box, session):
         (["search", "a", "--limit", "0"], "--limit"),
         (["search", "a", "--all", "--project", "b"], "not both"),
         (["setup", "emacs"], "emacs"),
+        (["setup", "--tools", "agnet"], "agnet"),
     ],
 )
 def test_wrong_usage_is_one_line_and_exit_2(box, arguments, cause):

@@ -63,6 +63,19 @@ def test_it_merges_once_and_removal_restores_every_byte(box, settings, original)
     assert box.client().call(ListWatched()) == []
 
 
+def test_removal_works_when_the_daemon_does_not(box, settings):
+    setup(box)
+    box.run("cortexctl", "stop")
+    (box.store / "cortex.yaml").write_text("typo: 1")
+    assert "typo" in box.refusal("setup", "--remove", "--yes")
+    assert not settings.exists()
+
+
+def test_it_says_so_if_hooks_are_switched_off(box, settings):
+    settings.write_text('{"disableAllHooks": true}')
+    assert "disableAllHooks" in box.run("cortexctl", "setup", "--yes").stderr
+
+
 def test_later_edits_survive_removal(box, settings):
     settings.write_text(json.dumps(THEIRS))
     setup(box)

@@ -2,10 +2,10 @@
 
 import click
 
-from cortex_client.cli.output import say
+from cortex_client.cli.output import note, say
 from cortex_client.connection import Client
 from cortex_client.errors import CortexError
-from cortex_client.protocol import ListWatched, Watch
+from cortex_client.protocol import ListWatched, Request, Watch
 from cortex_client.setup import claude_code
 
 
@@ -17,9 +17,13 @@ from cortex_client.setup import claude_code
 @click.option("--no-service", is_flag=True, expose_value=False, help="Install no service; clients start the daemon.")
 def setup(agents: tuple[str, ...], remove: bool, yes: bool, tools: str) -> None:
     """Connect Claude Code: the MCP server, the hooks and its history. Shows the changes first."""
+    known = {"", "all", "agent", "admin", *(kind.tool for kind in Request.__subclasses__())}
+    if unknown := [name for name in tools.split(",") if name.strip() not in known]:
+        raise CortexError(f"--tools has {unknown[0]!r}, which is not all, agent, admin or a tool's name", "invalid")
     edits = [edit for edit in claude_code.edits(remove, tools) if edit.is_needed()]
     client, folder = Client(), str(claude_code.history_folder())
-    change_watch = (folder in client.call(ListWatched())) == remove
+    # Removal edits the files before it needs the daemon, so that it works when the daemon does not.
+    change_watch = (remove and bool(edits)) or (folder in client.call(ListWatched())) == remove
     if not edits and not change_watch:
         say(f"Claude Code is {'not' if remove else 'already'} connected; nothing to change.")
         return
@@ -33,12 +37,15 @@ def setup(agents: tuple[str, ...], remove: bool, yes: bool, tools: str) -> None:
         _confirm()
     for edit in edits:
         edit.apply()
-    client.call(Watch(folder, remove))
     if remove:
-        client.stop_daemon()
         say("Claude Code is disconnected. Its memories are still in the store.")
-    else:
-        say("Claude Code is connected from its next session on. To undo this: cortexctl setup claude-code --remove")
+        client.call(Watch(folder, remove=True))
+        client.stop_daemon()
+        return
+    client.call(Watch(folder))
+    say("Claude Code is connected from its next session on. To undo this: cortexctl setup claude-code --remove")
+    if claude_code.hooks_are_off():
+        note("Its settings have disableAllHooks, so agents will be told nothing unasked until you take that out.")
 
 
 def _confirm() -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from cortex_client import hook, launch
 from cortex_client.errors import CortexError
-from cortex_client.setup.json_file import Document, JsonEdit
+from cortex_client.setup.json_file import Document, JsonEdit, load
 
 _SERVER = "cortex"
 _MARK = "# cortex-hook"
@@ -45,6 +45,10 @@ def edits(remove: bool, tools: str) -> list[JsonEdit]:
         JsonEdit(settings, hooks_preview, lambda document: _add_hooks(document, line), _take_out_hooks),
         JsonEdit(state, server_preview, lambda document: _add_server(document, server), _take_out_server),
     ]
+
+
+def hooks_are_off() -> bool:
+    return bool(load(_config_folder() / "settings.json").get("disableAllHooks"))
 
 
 def _config_folder() -> Path:

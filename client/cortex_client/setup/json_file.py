@@ -30,7 +30,7 @@ class JsonEdit:
         return self.path.with_name(f"{self.path.name}.before-cortex")
 
     def is_needed(self) -> bool:
-        document = _parse(self.path, _read(self.path))
+        document = load(self.path)
         return self._changed(document, self.add or self.take_out) != document
 
     def apply(self) -> None:
@@ -65,6 +65,10 @@ class JsonEdit:
         except ValueError as error:
             raise CortexError(f"{self.path}: {error}; it was left alone") from None
         return result
+
+
+def load(path: Path) -> Document:
+    return _parse(path, _read(path))
 
 
 def _read(path: Path) -> bytes | None:
