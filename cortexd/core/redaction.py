@@ -33,7 +33,8 @@ _LOOSE_SIGNS = (
 )
 _NAME_HINTS = ("pass", "pw", "secret", "token", "credential", "key", "auth", "_pat", "sig")
 _PLACEHOLDER = re.compile(
-    r"[$<{%\[]|\W*$|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|required|optional|missing|empty"
+    r"[<{\[]|\$(?:[{(]|(?:[A-Z_]\w*|[a-z_]+|\d)(?![\w$!@#]))|%(?:[sdvq](?!\w)|\(|\w+%)|\W*$"
+    r"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|required|optional|missing|empty"
     r"|yes|no|on|off|always|never|read|write|expired|invalid|password|token|secret"
     r"|test|dummy|todo|basic|include|omit|[01])\W*$"
     r"|[~^]?\d+\.\d+\.\d+\W*$|\d{1,5}:\d{1,5}$|[\w./-]{1,200}\.(?:json|pem|ya?ml|txt|p12)$"  # Versions, ports, files.

@@ -18,9 +18,6 @@ from cortexd.lessons.errors import Error
 
 LOOK_BACK = 40
 """In commands and edits. Further back, too much has changed to say what helped."""
-_MOST_FILES = 3
-_MOST_EDITS = 6
-_MOST_COMMANDS = 3
 
 Kind = Literal["invocation", "preparation", "repair"]
 
@@ -35,9 +32,9 @@ class Recovery(Struct, frozen=True):
     success: Step
     fix: tuple[Command, ...]
     """The check as it passed."""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Step, ...]
     """Those that made the change."""
-    preparations: tuple[Command, ...] = ()
+    preparations: tuple[Command, ...]
 
 
 def find(earlier: list[Step], new: list[Step]) -> list[Recovery]:
@@ -103,17 +100,9 @@ def _rerun(failure: Event, success: Event, fix: tuple[Command, ...], done: Chang
     if error.kind == "program":
         explained |= fix[0].words[0] != failure.attempt.suspects[0].words[0] and not done.commands
     if done.none() or explained:
-        return _recovery("invocation", failure, success, fix)
-    steps, ran = tuple(step for step, _ in done.commands), tuple(command for _, command in done.commands)
-    by_hand = done.edits or done.unknown or any(map(commands.edits_files, ran))
-    if (
-        by_hand
-        or error.kind not in ("program", "module")
-        or len(ran) > _MOST_COMMANDS
-        or any(map(sameness.is_unsafe, ran))
-    ):
-        return None
-    return _recovery("invocation", failure, success, fix, steps, ran)
+        return _recovery("invocation", failure, success, fix, Changes())
+    installed_first = error.kind in ("program", "module") and not done.by_hand() and changes.can_be_told(done)
+    return _recovery("invocation", failure, success, fix, done) if installed_first else None
 
 
 def _mended(
@@ -121,41 +110,18 @@ def _mended(
 ) -> Recovery | None:
     """The command stayed, so something else must have changed. If nothing did, the failure was flaky."""
     error = failure.attempt.errors[0]
-    if done.none() or done.unknown or error.kind == "transient" or any(map(commands.runs_inline_code, fix)):
+    if done.unknown or error.kind == "transient" or any(map(commands.runs_inline_code, fix)):
         return None
-    if any(sameness.is_unsafe(command) for command in (*fix, *(command for _, command in done.commands))):
+    cause = changes.narrowed(done, error)
+    if any(map(sameness.is_unsafe, (*fix, *done.commands))) or not changes.can_be_told(cause):
         return None
-    ran = list({command.text: (step, command) for step, command in done.commands}.values())
-    edits = [edit for edit in done.edits if changes.is_named(edit.action, error.line)]
-    if error.kind == "style":
-        edits = []  # Only a formatter's run helps with the next file.
-        ran = [(step, command) for step, command in ran if not commands.edits_files(command)][-1:]
-    elif not edits or changes.is_test(edits[0].action):
-        edits = done.edits
-    by_hand = bool(edits) or any(commands.edits_files(command) for _, command in ran)
-    if by_hand and error.kind == "code":
-        ran = [(step, command) for step, command in ran if commands.edits_files(command)]
-    files = {edit.action for edit in edits}
-    if not (edits or ran) or len(files) > _MOST_FILES or len(edits) > _MOST_EDITS or len(ran) > _MOST_COMMANDS:
-        return None
-    if by_hand and not (edits or all(shell.is_shown_whole(command) for _, command in ran)):
-        return None  # There would be nothing to tell.
-    if by_hand and (changes.is_drafting(before, failure, done.edits) or changes.weakens_tests(edits)):
-        return None
-    steps = (*edits, *(step for step, _ in ran))
-    return _recovery(
-        "repair" if by_hand else "preparation", failure, success, fix, steps, tuple(command for _, command in ran)
-    )
+    if not cause.by_hand():
+        return _recovery("preparation", failure, success, fix, cause)
+    drafting = changes.is_drafting(before, failure, done.edits)
+    return None if drafting else _recovery("repair", failure, success, fix, cause)
 
 
-def _recovery(
-    kind: Kind,
-    failure: Event,
-    success: Event,
-    fix: tuple[Command, ...],
-    steps: tuple[Step, ...] = (),
-    preparations: tuple[Command, ...] = (),
-) -> Recovery:
+def _recovery(kind: Kind, failure: Event, success: Event, fix: tuple[Command, ...], cause: Changes) -> Recovery:
     suspects = failure.attempt.suspects
     if kind == "invocation":  # Of a chain, only the part that was run another way.
         pairs = [pair for pair in zip(suspects, fix, strict=True) if not sameness.unchanged(*pair)]
@@ -174,8 +140,8 @@ def _recovery(
         program,
         success.step,
         _with_setting(success.attempt.line, fix),
-        tuple(step for step in dict.fromkeys(steps) if step != success.step),
-        preparations,
+        tuple(step for step in cause.steps() if step != success.step),
+        tuple({command.text: command for command in cause.commands}.values()),
     )
 
 

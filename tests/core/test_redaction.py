@@ -79,7 +79,7 @@ def test_ordinary_text_stays(text):
 
 
 @pytest.mark.parametrize("place", ["DB_PASSWORD_ROOT={}", 'key = getenv("API_KEY", "{}")', "mongosh -p {}"])
-@pytest.mark.parametrize("secret", ["hunter22", "9fceb02d0ae598e95dc970b74767f193"])
+@pytest.mark.parametrize("secret", ["hunter22", "$uper$ecret1", "9fceb02d0ae598e95dc970b74767f193"])
 def test_a_secret_need_not_look_random(place, secret):
     assert redact(place.format(secret)) == place.format("[REDACTED]")
 

@@ -26,7 +26,7 @@ _MOST_SHOWN = 10
 @click.command(epilog="Example: cortexctl demo ~/.claude/projects")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def demo(paths: tuple[str, ...]) -> None:
-    """Watch Cortex learn from transcripts (yours, or a few recordings) and answer a failure. Nothing is kept."""
+    """Watch Cortex learn from transcripts and answer a failure. Uses a few recordings, or yours; keeps nothing."""
     with _throwaway_daemon() as client:
         say(f"1. Earlier sessions: {', '.join(paths) or 'recordings of Claude Code and Codex'}", bold=True)
         counts = history.read_transcripts(client, paths or [str(RECORDINGS)])

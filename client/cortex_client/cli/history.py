@@ -15,7 +15,7 @@ from cortex_client.protocol import ImportJson, Ingest, Ingested
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @json_option
 def ingest(paths: tuple[str, ...], as_json: bool) -> None:
-    """Learn from Claude Code's or Codex's transcripts: files or folders. Reading twice adds nothing."""
+    """Learn from Claude Code's or Codex's transcripts. Takes files or folders; reading twice adds nothing."""
     counts = read_transcripts(Client(), paths)
     if as_json:
         print_json(counts)
@@ -39,7 +39,7 @@ def summary(counts: Ingested) -> str:
 @click.option("--from-json", "path", required=True, metavar="FILE", help="A file written by `engram export`.")
 @json_option
 def import_(path: str, as_json: bool) -> None:
-    """Import notes, sessions and prompts: all or nothing, and safe to repeat."""
+    """Import Engram's notes, sessions and prompts. All or nothing, and safe to repeat."""
     counts = Client().call(ImportJson(os.path.abspath(path)))
     if as_json:
         print_json(counts)

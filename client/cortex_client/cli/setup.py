@@ -10,12 +10,18 @@ from cortex_client.setup import claude_code
 
 
 @click.command(epilog="Example: cortexctl setup claude-code")
-@click.argument("agents", nargs=-1, type=click.Choice(["claude-code"], case_sensitive=False), metavar="[claude-code]")
+@click.argument(
+    "agents",
+    nargs=-1,
+    type=click.Choice(["claude-code"], case_sensitive=False),
+    metavar="[claude-code]",
+    expose_value=False,
+)
 @click.option("--remove", is_flag=True, help="Take out what setup put in. The memories stay.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @click.option("--tools", default="", metavar="PROFILE", help="Offer only these MCP tools: agent, admin or tool names.")
 @click.option("--no-service", is_flag=True, expose_value=False, help="Install no service; clients start the daemon.")
-def setup(agents: tuple[str, ...], remove: bool, yes: bool, tools: str) -> None:
+def setup(remove: bool, yes: bool, tools: str) -> None:
     """Connect Claude Code: the MCP server, the hooks and its history. Shows the changes first."""
     known = {"", "all", "agent", "admin", *(kind.tool for kind in Request.__subclasses__())}
     if unknown := [name for name in tools.split(",") if name.strip() not in known]:
