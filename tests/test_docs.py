@@ -48,7 +48,7 @@ def test_the_readmes_session_prints_what_it_shows(box):
     box.run("cp", "-r", DATA / "claude-code", box.home / ".claude")
     for example in block((ROOT / "README.md").read_text(), "console").split("$ ")[1:]:
         command, *shown = example.splitlines()
-        printed = box.run(*shlex.split(command.replace("~", str(box.home)))).stdout.splitlines()
+        printed = box.run(*shlex.split(command)).stdout.splitlines()
         assert set(shown) <= set(printed)
 
 

@@ -50,4 +50,4 @@ def test_the_demo_learns_from_ones_own_history(box, session):
     past = session().fails("make e2e", "Error: cannot open display")
     assert "No lessons" in box.run("cortexctl", "demo", past.path).stdout
     past.passes("HEADLESS=1 make e2e")
-    assert "| Cortex knows this error" in box.run("cortexctl", "demo", past.path.parent).stdout
+    assert "| Cortex knows this error" in box.run("cortexctl", "demo", "~/history").stdout

@@ -26,8 +26,10 @@ def ingest(paths: tuple[str, ...], as_json: bool) -> None:
 
 
 def read_transcripts(client: Client, paths: Iterable[str]) -> Ingested:
+    # Some shells leave the ~ in `make run HISTORY=~/folder` as it is.
+    absolute = [os.path.abspath(os.path.expanduser(path)) for path in paths]
     with progress("Transcripts read:") as show:
-        return client.call(Ingest([os.path.abspath(path) for path in paths]), show)
+        return client.call(Ingest(absolute), show)
 
 
 def summary(counts: Ingested) -> str:
