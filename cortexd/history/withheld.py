@@ -11,7 +11,7 @@ _CREDENTIAL_FILE = re.compile(
 )
 _HANDS_OUT_SECRETS = re.compile("token|secret|credential|password|vault")
 _VARIABLE = re.compile(r"""\b(\w{1,100}=)(?:"[^"\n]*"|'[^'\n]*'|[^\s"']+)""")
-_LISTED_VARIABLE = re.compile(r"^([^\s=]{0,200}(?:export )?\w ?=).+", re.M)
+_LISTED_VARIABLE = re.compile(r"^([^\n=]{0,200}\w ?=).+", re.M)
 
 
 def holds_credentials(path: str) -> bool:

@@ -115,7 +115,7 @@ def test_no_part_of_a_transcript_reaches_a_file(box, session):
     past.fails(f"./deploy.sh --token {SECRET}", f"error: https://ci:{SECRET}@ci.example refused")
     past.edits("deploy.sh", "KEY_FILE=a", f"API_KEY={SECRET}").edits(".env", "", f"UNTELLING={SECRET}")
     past.passes(f"./deploy.sh --token {SECRET}").passes("cat notes.txt", SECRET)
-    past.fails("cat .env && npm test", f"UNTELLING={SECRET}\n1 failed").fails("cat .env nope", SECRET)
+    past.fails("cat .env && npm test", f"export UNTELLING={SECRET}\n1 failed").fails("cat .env nope", SECRET)
     past.passes(f"cat > .env <<EOF\nUNTELLING={SECRET}\nEOF").passes("gh auth token", SECRET)
     past.tool("Read", {"file_path": "notes.txt"}, SECRET)
     past.fails("make", "x" * 4980 + f" {token} " + "y" * 20_000 + f" {token} " + "z" * 4970)

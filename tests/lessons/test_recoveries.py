@@ -14,7 +14,7 @@ UNDEFINED = "pkg/a.go:3:7: undefined: errors"
 
 @pytest.fixture
 def past(tmp_path):
-    return Transcript(tmp_path, "/work/shop")
+    return Transcript(tmp_path, "/home/dev/shop")
 
 
 def taught(past):
@@ -30,7 +30,7 @@ def taught(past):
         ("go test ./...", "bash: line 1: go: command not found", "mise exec -- go test ./..."),
         ("pytest", IMPORT_ERROR, "source .venv/bin/activate && pytest"),
         ("pytest", IMPORT_ERROR, "docker compose exec app pytest"),
-        ("cargo test", "error: could not find `Cargo.toml` in `/work/shop`", "cd engine && cargo test"),
+        ("cargo test", "error: could not find `Cargo.toml` in `/home/dev/shop`", "cd engine && cargo test"),
         ("make tests", "make: *** No rule to make target 'tests'.  Stop.", "make test"),
         ("gh pr diff 4 --stat", "unknown flag: --stat", "gh pr diff 4 --name-only"),
         ("docker-compose up -d", "sh: 1: docker-compose: not found", "docker compose up -d"),
@@ -42,7 +42,7 @@ def taught(past):
         ("./install.sh", "error: no answer", "CI=1 ./install.sh < answers.txt"),
         ("npm install", "npm error code ERESOLVE", "npm install --legacy-peer-deps"),
         ("make build", "Makefile:3: *** TARGET is not set.  Stop.", "make build TARGET=linux"),
-        ("python manage.py test", "python: can't open file '/work/shop/manage.py'", "python api/manage.py test"),
+        ("python manage.py test", "python: can't open file '/home/dev/shop/manage.py'", "python api/manage.py test"),
     ],
 )
 def test_a_better_way_to_run_it_is_a_lesson(past, failing, error, passing):
