@@ -1,7 +1,7 @@
 """The file that `engram export` writes, read and redacted. Versions 0.1.0 and 0.2.0 share these fields."""
 
 import json
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from cortex_client.errors import CortexError
+from cortexd.core.database import in_utc
 from cortexd.core.redaction import redact_fields
 
 Row = TypeVar("Row", bound=Struct)
@@ -99,7 +100,6 @@ def _rows(path: str, document: dict[str, Any], name: str, shape: type[Row]) -> l
 
 def _time(key: str, value: object) -> datetime:
     try:
-        time = datetime.fromisoformat(str(value).strip().upper())
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        return in_utc(datetime.fromisoformat(str(value).strip().upper()))
     except (ValueError, OverflowError):
         raise ValueError(f"{key} is {str(value)[:40]!r}, and not a date such as 2026-01-31 09:30:00") from None

@@ -13,6 +13,7 @@ from cortexd.api import tools
 from cortexd.api.channel import Channel, Hello
 from cortexd.api.operations import Operations
 from cortexd.core.feature import Caller
+from cortexd.core.text import storable
 
 INSTRUCTIONS = (
     "Cortex is the memory of earlier sessions. Before you take up a task or an error that may have come up before, "
@@ -39,7 +40,7 @@ class _Lines:
                         await self._refuse(id, types.METHOD_NOT_FOUND, "Method not found")
                     case message:
                         # JavaScript can cut a string inside a surrogate pair, which the SDK would not read.
-                        yield json.dumps(message, ensure_ascii=False).encode(errors="replace").decode()
+                        yield storable(json.dumps(message, ensure_ascii=False))
         except ConnectionError:
             return
 

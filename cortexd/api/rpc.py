@@ -9,6 +9,7 @@ from cortex_client.protocol import Request, wire
 from cortexd.api.channel import Channel, Hello
 from cortexd.api.operations import Operations
 from cortexd.core.feature import Caller
+from cortexd.core.text import storable
 
 
 async def serve(channel: Channel, hello: Hello, operations: Operations) -> None:
@@ -23,7 +24,7 @@ async def serve(channel: Channel, hello: Hello, operations: Operations) -> None:
             _, reply = await operations.run(_request(body, operations), caller)
             channel.send(wire.frame(wire.Result(msgspec.Raw(msgspec.msgpack.encode(reply)))))
         except CortexError as error:
-            channel.send(wire.frame(wire.Failure(error.code, str(error).encode(errors="replace").decode())))
+            channel.send(wire.frame(wire.Failure(error.code, storable(str(error)))))
         await channel.writer.drain()
         if body is None:
             return  # The frame was not read, so there is no telling where the next begins.

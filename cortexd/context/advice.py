@@ -66,7 +66,7 @@ class Advice:
         if owner := await self._projects.owner(folder):
             return owner
         session = await self._db.read(sessions.find, session_id)
-        if session and session.project and session.directory and shell.relative(folder, session.directory) != folder:
+        if session and session.project and session.directory and shell.is_inside(folder, session.directory):
             return session.project
         return await self._projects.of(folder, writing=False)
 

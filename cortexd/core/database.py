@@ -29,6 +29,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def in_utc(time: datetime) -> datetime:
+    """A time with no zone is taken to be in UTC already."""
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
 def marks(values: Any) -> str:
     """The placeholders for `IN (…)`."""
     return ",".join("?" * len(values))

@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from cortexd.core.text import storable
+
 S = TypeVar("S", bound=msgspec.Struct)
 
 MARK = "[REDACTED]"
@@ -202,8 +204,7 @@ _RULES = (
 
 
 def redact(text: str) -> str:
-    # Transcripts can hold half of a surrogate pair, which is not UTF-8 and cannot be stored.
-    text = text.encode(errors="replace").decode()
+    text = storable(text)
     lowered = text.lower()
     if lowered.count("<private>") > lowered.count("`<private>`") or "</private>" in lowered:  # Not a mere mention.
         text = _without_private_spans(text)

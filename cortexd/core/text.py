@@ -21,6 +21,11 @@ def plain(text: str) -> str:
     return _TERMINAL_CODES.sub("", text)
 
 
+def storable(text: str) -> str:
+    """Text that is valid UTF-8. JSON can hold half of a surrogate pair, and a file's name any byte."""
+    return text.encode(errors="replace").decode()
+
+
 def head_and_tail(text: str, length: int) -> str:
     if len(text) <= length:
         return text

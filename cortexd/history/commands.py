@@ -35,7 +35,7 @@ _GIT_LOOKS = _set(
 )
 _GIT_REWINDS = _set("stash checkout switch reset restore revert")
 _FORMATTERS = _set("gofmt goimports gofumpt black isort rustfmt prettier clang-format shfmt")
-_FILE_CHANGERS = _set("mkdir cp mv ln chmod chown touch rm rmdir patch unzip kill pkill killall") | _FORMATTERS
+_FILE_CHANGERS = _set("mkdir cp mv ln chmod chown touch rm rmdir patch unzip kill pkill killall")
 _CHANGING_VERB = re.compile(
     r"(?:^|[:_-])(?:install|i|ci|add|sync|tidy|get|download|update|upgrade|uninstall|remove|rebuild|generate|gen|codegen"
     r"|proto|fmt|format|fix|migrate|makemigrations|seed|setup|bootstrap|init|up|start|restart|pull|fetch|rebase|merge"
@@ -110,12 +110,12 @@ def changes_state(command: Command) -> bool:
     names = (program(command), *task(command))
     if any(re.search("test|check|lint", name) for name in names) and not re.search(r"\bfix\b|--write", command.text):
         return any(map(_CHANGING_VERB.fullmatch, names[:-1]))  # As in `pip install pytest`.
-    fixes = not {"--fix", "--write"}.isdisjoint(command.words)
-    return fixes or sets_environment(command) or names[0] in _FILE_CHANGERS or any(map(_CHANGING_VERB.search, names))
+    fixes = names[0] in _FORMATTERS or not {"--fix", "--write"}.isdisjoint(command.words)
+    return fixes or sets_environment(command) or moves_files(command) or any(map(_CHANGING_VERB.search, names))
 
 
 def moves_files(command: Command) -> bool:
-    return program(command) in _FILE_CHANGERS - _FORMATTERS
+    return program(command) in _FILE_CHANGERS
 
 
 def formats(command: Command) -> bool:

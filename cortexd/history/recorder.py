@@ -2,8 +2,9 @@
 
 import difflib
 import os
-from datetime import UTC, datetime
+from datetime import datetime
 
+from cortexd.core.database import in_utc
 from cortexd.core.redaction import redact, redact_fields
 from cortexd.core.text import derived_uid, head_and_tail, plain
 from cortexd.history import shell, withheld
@@ -55,7 +56,7 @@ class Recorder:
                 uid=call.uid,
                 thread=self.cursor.thread,
                 session_id=self._session().id,
-                at=_aware(at),
+                at=in_utc(at),
                 kind=call.kind,
                 tool=call.tool,
                 status=status,
@@ -81,7 +82,7 @@ class Recorder:
         if self.cursor.session and self.cursor.thread == self.cursor.session.id and message.text.strip():
             text = head_and_tail(redact(message.text).strip(), _MESSAGE_LENGTH)
             self._batch.messages.append(
-                Message(message.uid, self._session().id, message.speaker, text, _aware(message.at))
+                Message(message.uid, self._session().id, message.speaker, text, in_utc(message.at))
             )
 
     def _session(self) -> Session:
@@ -107,7 +108,3 @@ def _kept_output(call: Call, status: Status, output: str) -> str:
         return call.diff
     line = shell.parse(call.action, call.folder) if call.kind == "shell" else ()
     return head_and_tail(redact(withheld.from_output(plain(output), line, status == "ok")), OUTPUT_LENGTH)
-
-
-def _aware(at: datetime) -> datetime:
-    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)

@@ -173,6 +173,10 @@ def relative(path: str, folder: str) -> str:
     return "." if path == folder else path.removeprefix(folder.rstrip("/") + "/") if folder else path
 
 
+def is_inside(path: str, folder: str) -> bool:
+    return relative(path, folder) != path
+
+
 def _text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 

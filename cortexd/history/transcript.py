@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from cortexd.core.text import storable
 from cortexd.history.agents import READERS
 from cortexd.history.model import Batch, Cursor
 from cortexd.history.recorder import Recorder
@@ -82,7 +83,7 @@ def _walk(path: str) -> Iterator[str]:
     for folder, _, names in os.walk(path):
         # A name that is not UTF-8 cannot be stored, and no agent makes one.
         files = (os.path.join(folder, name) for name in names if name.lower().endswith(SUFFIXES))
-        yield from (file for file in files if file.encode(errors="replace").decode() == file)
+        yield from (file for file in files if storable(file) == file)
 
 
 def _hash(data: bytes) -> str:

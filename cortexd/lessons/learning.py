@@ -73,7 +73,7 @@ class Lessons:
 
 
 def _is_scratch(folder: str, session_folder: str) -> bool:
-    return f"{folder}/".startswith(_TEMPORARY) and shell.relative(folder, session_folder) == folder
+    return f"{folder}/".startswith(_TEMPORARY) and not shell.is_inside(folder, session_folder)
 
 
 def _unstudied(db: Connection, thread: str) -> tuple[list[Step], list[Step], int]:

@@ -52,7 +52,7 @@ def line(commands: tuple[Command, ...], root: str) -> str:
     parts, folder = [], root
     for command in commands:
         if command.folder != folder and folder:
-            inside = all(shell.relative(path, root) != path for path in (command.folder, folder))
+            inside = all(shell.is_inside(path, root) for path in (command.folder, folder))
             parts.append(f"cd {shlex.quote(os.path.relpath(command.folder, folder) if inside else command.folder)}")
             folder = command.folder
         parts.append(command.text)

@@ -24,8 +24,6 @@ def compact(tx: Connection) -> None:
 
 def best(db: Connection, asked: list[str], reach: Reach, limit: int) -> dict[int, float]:
     """The scores of the best observations that have any of the terms."""
-    if not asked:
-        return {}
     condition, values = reach.observations()
     sql = f"""SELECT keyword.rowid, -bm25(keyword, {_TITLE_WEIGHT}, 1.0) AS score
               FROM keyword CROSS JOIN observation ON observation.id = keyword.rowid

@@ -9,6 +9,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from cortexd.core.text import storable
+
 _GIT_TIMEOUT_SECONDS = 3
 # Where Claude Code makes worktrees, which are usually gone by the time their transcript is read.
 _AGENT_WORKTREE = re.compile(r"/\.claude/worktrees/([^/]+).*")
@@ -30,8 +32,8 @@ def locate(folder: str, recorded_remote: str | None = None) -> Place:
     if top := top_of(folder):
         return _repository(top, _stamp(top))
     if os.path.isabs(folder) and os.path.isdir(folder):
-        return Place(_storable(os.path.realpath(folder)), "plain")
-    folder = _storable(os.path.normpath(_AGENT_WORKTREE.sub("", folder)))
+        return Place(storable(os.path.realpath(folder)), "plain")
+    folder = storable(os.path.normpath(_AGENT_WORKTREE.sub("", folder)))
     return Place(folder, "recorded", _hosted(recorded_remote or ""))
 
 
@@ -84,9 +86,9 @@ def _stamp(top: Path) -> tuple[int, ...]:
 def _repository(top: Path, stamp: tuple[int, ...]) -> Place:
     root = _main_worktree(top)
     url = _git(top, "config", "--get", "remote.origin.url")
-    local = url and _storable(os.path.realpath(root / url.removeprefix("file://")).removesuffix("/.git"))
+    local = url and storable(os.path.realpath(root / url.removeprefix("file://")).removesuffix("/.git"))
     roots = _git(top, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
-    return Place(_storable(str(root)), "repository", _hosted(url) or local or None, roots or None)
+    return Place(storable(str(root)), "repository", _hosted(url) or local or None, roots or None)
 
 
 def _main_worktree(top: Path) -> Path:
@@ -119,7 +121,3 @@ def _git(folder: Path, *arguments: str) -> str:
     except (OSError, subprocess.SubprocessError):
         return ""
     return os.fsdecode(done.stdout).strip()
-
-
-def _storable(path: str) -> str:
-    return path.encode(errors="replace").decode()

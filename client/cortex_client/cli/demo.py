@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import textwrap
 from collections.abc import Iterator
@@ -13,11 +12,11 @@ from pathlib import Path
 
 import click
 
-from cortex_client import hook
 from cortex_client.cli import history, lessons
 from cortex_client.cli.output import count, flat, note, say
 from cortex_client.connection import Client
 from cortex_client.protocol import GetEvidence, Lesson, ListLessons
+from cortex_client.setup.claude_code import HOOK_COMMAND
 
 RECORDINGS = Path(__file__).parent.parent / "recordings"
 _MOST_SHOWN = 10
@@ -73,8 +72,7 @@ def _replay(client: Client, lesson: Lesson) -> None:
 
 
 def _told(**event: object) -> str:
-    command = [sys.executable, "-I", "-S", hook.__file__, "claude-code"]
-    answer = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True, check=True).stdout
+    answer = subprocess.run(HOOK_COMMAND, input=json.dumps(event), capture_output=True, text=True, check=True).stdout
     return textwrap.indent(
         json.loads(answer)["hookSpecificOutput"]["additionalContext"] if answer else "(nothing)", "  | "
     )

@@ -12,6 +12,8 @@ from cortex_client import hook, launch
 from cortex_client.errors import CortexError
 from cortex_client.setup.json_file import Document, JsonEdit, load
 
+HOOK_COMMAND = (sys.executable, "-I", "-S", hook.__file__, "claude-code")
+
 _SERVER = "cortex"
 _MARK = "# cortex-hook"
 # Each event, with the tool that it is limited to.
@@ -62,8 +64,7 @@ def _environment() -> dict[str, str]:
 def _hook_line() -> str:
     """Silent and successful even once Cortex is deleted: Python would exit 2, which to Claude Code means "block"."""
     variables = "".join(f"{name}={shlex.quote(value)} " for name, value in _environment().items())
-    command = shlex.join([sys.executable, "-I", "-S", hook.__file__, "claude-code"])
-    return f"{variables}{command} 2>/dev/null || true {_MARK}"
+    return f"{variables}{shlex.join(HOOK_COMMAND)} 2>/dev/null || true {_MARK}"
 
 
 def _server(tools: str) -> Document:
