@@ -58,6 +58,8 @@ class Advice:
             return ""
         project = await self._projects.owner(attempt.suspects[0].folder) or await self.project_of(session_id, folder)
         known = await self._db.read(book.with_signatures, project, [error.signature for error in attempt.errors])
+        if not known:
+            return ""
         root = await asyncio.to_thread(repository.root_as_written, folder) or folder
         return "\n".join(map(_fix, _applying(known, attempt, root)[:_MOST_FIXES]))
 
@@ -73,6 +75,8 @@ class Advice:
 
 def _judge(run: Run, folder: str) -> Attempt:
     line = shell.parse(redact(run.command), folder) if len(run.command) <= _LONGEST_COMMAND else ()
+    if run.status == "ok" and not any(command.masked for command in line):
+        return Attempt(line)  # Most commands end so, and then their output holds no failure worth the reading.
     # Cut before it is redacted, to be quick: none of this text is kept or shown.
     output = redact(plain(head_and_tail(run.output, OUTPUT_LENGTH)))
     if run.status != "unknown":

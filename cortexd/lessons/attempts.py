@@ -41,9 +41,9 @@ def judge(line: tuple[Command, ...], status: Status, output: str) -> Attempt:
     found = errors.find(output)
     if status == "failed":
         return _failure(line, work, found)
-    if found and found[0].certain and (errors.sums_up_failure(output) or not errors.sums_up_pass(output)):
-        return _failure(line, work, found)
     shows_pass = errors.sums_up_pass(output) and not errors.sums_up_failure(output)
+    if found and found[0].certain and not shows_pass:
+        return _failure(line, work, found)
     return Attempt(line, passed=tuple(command for command in line if shows_pass or not command.masked))
 
 
