@@ -1,7 +1,7 @@
 """Fusing keyword and vector scores, and deciding what is related to the query at all.
 
-The weights were chosen by recall@10 on LoCoMo, as `docs/figures.md` describes: 0.4 and 0.6 for keywords did no better
-than 0.5; credit from neighbours took it from 0.66 to 0.70, and more than 0.2 of it made the first hit worse.
+The weights were chosen by recall@10 on LoCoMo, as `docs/figures.md` describes: 0.4 and 0.6 for keywords do no better
+than 0.5; credit from neighbours is worth about 0.035, and more than 0.2 of it makes the first hit worse.
 """
 
 from datetime import datetime, timedelta
