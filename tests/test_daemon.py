@@ -71,6 +71,15 @@ def test_stop_with_no_daemon_starts_none(box):
     assert not box.store.exists()
 
 
+def test_stop_returns_only_once_the_daemon_has_let_go(box, cortex):
+    for _ in range(10):
+        cortex.call(GetStats())
+        assert cortex.stop_daemon()
+        lock = launch.take_lock(str(box.store))
+        assert lock is not None
+        os.close(lock)
+
+
 def test_a_daemon_whose_socket_was_deleted_makes_way(box):
     pid = box.pid()
     (box.store / "cortexd.sock").unlink()

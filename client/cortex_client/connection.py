@@ -59,8 +59,11 @@ class Client:
             return False
         probe.close()
         self.call(Stop())
-        self.close()
         give_up = time.monotonic() + launch.PATIENCE_SECONDS
+        # It stops listening before it hangs up. Until then, it would be taken for its own successor.
+        while self._socket and not _hung_up(self._socket) and time.monotonic() < give_up:
+            time.sleep(0.01)
+        self.close()
         while time.monotonic() < give_up:
             if (lock := launch.take_lock(self._home)) is not None:
                 os.close(lock)
