@@ -1,24 +1,85 @@
 # Cortex's settings, each at its default. Copy this file to CORTEX_HOME (~/.cortex), change what you need, and run
 # `cortexctl stop`: the next client starts the daemon with the new values.
 # A variable overrides the file: CORTEX_SEARCH_VECTOR=false sets search.vector.
+# A duration is a number with s, m, h or d.
+
+server:
+  # What the daemon calls itself to MCP clients and at /health.
+  name: cortex
+  # How long calls in flight may take to finish when the daemon stops.
+  shutdown_grace: 2s
+
+database:
+  # Relative to CORTEX_HOME. Changing it does not move the store. Use a local disk, and one file for each CORTEX_HOME.
+  path: cortex.db
+  # SQLite's pragmas of these names. WAL, foreign keys and secure deletion are always on.
+  # As a variable: CORTEX_DATABASE_PRAGMA='{cache_size: -8000}'
+  pragma:
+    # With normal, saves are faster, and a power cut can lose the last of them.
+    synchronous: full
+    # For each connection: pages, or KiB if negative.
+    cache_size: -2000
+    # In bytes.
+    mmap_size: 0
+    # How many milliseconds to wait for another program that holds the file.
+    busy_timeout: 5000
+    # How many pages the journal gathers before they are moved to the file.
+    wal_autocheckpoint: 1000
+
+mcp:
+  # With false, cortex-mcp is turned away. Hooks go on working.
+  enabled: true
+  # What cortex-mcp offers without --tools: all, core, agent, admin or tool names, with commas between.
+  tools: all
+
+http:
+  # Serve HTTP whenever the daemon runs, and not only during `cortexctl serve`.
+  enabled: false
+  # There is no TLS, so any host but loopback belongs behind a proxy or a tunnel.
+  host: 127.0.0.1
+  port: 7438
+  # Ask for the bearer token in CORTEX_HOME/http-token. It can be switched off on loopback only.
+  require_token: true
 
 logging:
   # debug, info, warning or error. The log is cortexd.log, 1 MiB at most, with one older file kept.
   level: info
+  # text, or json for an object on each line.
+  format: text
 
 memory:
   # In bytes, up to 1048576. Longer content is refused, never cut.
   max_observation_length: 262144
-  # A save that repeats a note this young counts as that note. A number with s, m, h or d; 0 turns it off.
+  # A save that repeats a note this young counts as that note. 0 turns it off.
   dedupe_window: 15m
+  # What has been neither changed nor read for this many days may be archived...
+  auto_archive_days: 90
+  # ...if its importance, from 0 to 5, is under this.
+  min_archive_score: 0.1
+  # The weight of importance in a search halves with each such time without use. 0 takes importance out of search.
+  importance_decay_half_life: 30d
+
+lifecycle:
+  # Archive by the two settings above. What is pinned is never archived.
+  enable_auto_archive: true
+  # How often to look: a duration, or a cron line in local time such as "30 3 * * *".
+  archive_check_interval: 1d
+  # Also archive notes that were saved or imported, and not only what Cortex captured by itself.
+  archive_saved_notes: false
 
 search:
   # How many results a search gives unless it asks for another number.
   default_limit: 10
   # How many it may ask for.
   max_limit: 100
-  # Search by meaning as well as by keywords. With false, the embedding model is neither downloaded nor loaded.
+  # Search by keywords. With false, only meaning counts, and a search fails until the model is ready.
+  fts5: true
+  # Search by meaning. With false, the embedding model is neither downloaded nor loaded.
   vector: true
+  # How the two are joined: weighted (by their scores) or rrf (by their ranks).
+  fusion: weighted
+  # For rrf: a rank counts 1 / (fusion_k + rank), so a smaller number favours the first ranks.
+  fusion_k: 60
 
 history:
   # Folders of transcripts to keep reading, besides those that `cortexctl setup` added. Example: [~/.codex/sessions]

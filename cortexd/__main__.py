@@ -16,19 +16,32 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=__version__)
     # The lock and the socket, from the client that starts the daemon.
     parser.add_argument("--inherit", nargs=2, type=int, help=argparse.SUPPRESS)
-    inherited, home = parser.parse_args().inherit, launch.default_home()
+    # For `cortexctl migrate`, since a client never opens the database.
+    parser.add_argument("--migrate", choices=("up", "down", "status"), help=argparse.SUPPRESS)
+    arguments, home = parser.parse_args(), launch.default_home()
+    os.umask(0o077)
     try:
-        if not (held := inherited or launch.claim(home)):
+        if arguments.migrate:
+            _migrate(Path(home), arguments.migrate)
+        elif held := arguments.inherit or launch.claim(home):
+            _serve(Path(home), *held)
+        else:
             raise CortexError(f"a daemon is already running for {home}; `cortexctl stop` ends it")
-        _serve(Path(home), *held)
     except CortexError as error:
         sys.exit(f"cortexd: {error}")
+
+
+def _migrate(home: Path, action: str) -> None:
+    import msgspec
+
+    from cortexd.admin import formats
+
+    sys.stdout.buffer.write(msgspec.json.encode(formats.run(home, action)))
 
 
 def _serve(home: Path, lock: int, listening: int) -> None:
     for descriptor in (lock, listening):
         os.set_inheritable(descriptor, False)
-    os.umask(0o077)
     os.chdir(home)
     # NumPy's pool of threads would cost start-up time and memory, and never be used.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

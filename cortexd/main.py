@@ -8,25 +8,41 @@ import signal
 import socket
 from pathlib import Path
 
+import msgspec
+
 from cortex_client import __version__, launch
+from cortexd.admin import importing
+from cortexd.admin.exporting import Exporter
 from cortexd.admin.health import Health
-from cortexd.admin.importing import Importer
+from cortexd.admin.projects import ProjectList
 from cortexd.api.hooks import Hooks
+from cortexd.api.http.door import HttpDoor
 from cortexd.api.operations import Operations
 from cortexd.api.server import Server
 from cortexd.context.advice import Advice
-from cortexd.core import log, settings
+from cortexd.core import log, settings, tables
 from cortexd.core.database import Database
 from cortexd.core.feature import Feature
 from cortexd.core.supervisor import Supervisor
+from cortexd.graph.relating import Graph
 from cortexd.history.digests import Digests
 from cortexd.history.ingest import History
 from cortexd.history.watcher import Watcher
 from cortexd.lessons.learning import Lessons
+from cortexd.memory import portrait
+from cortexd.memory import tables as memory_tables
 from cortexd.memory.activity import Activity
+from cortexd.memory.consolidation import Consolidator
+from cortexd.memory.importance import Importance
+from cortexd.memory.lifecycle import Lifecycle
 from cortexd.memory.notes import Notes
+from cortexd.memory.reading import Reading
+from cortexd.memory.reindexing import Reindexer
 from cortexd.memory.writer import Writer
+from cortexd.search.finder import Finder
 from cortexd.search.index import Index
+from cortexd.search.semantic import Semantic
+from cortexd.store import tables as store_tables
 from cortexd.store.projects import Projects
 
 _log = logging.getLogger(__name__)
@@ -35,22 +51,36 @@ _SOCKET_CHECK_SECONDS = 5
 
 
 def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], Hooks]:
-    """The features, in the order in which work flows through their queues."""
+    """The features, in the order in which work flows through their queues and an import loads their tables."""
     projects = Projects(db)
-    index = Index(db, projects, options.search)
+    semantic = Semantic(db, options.search.vector)
+    index = Index(db, semantic)
     writer = Writer(index, options.memory.max_observation_length)
+    importance = Importance(db, writer, options.memory.importance_decay_half_life)
     history = History(db, projects, Digests(db, projects, writer))
     watcher = Watcher(db, history.transcripts, options.history.folders)
     features = [
+        Feature(tables=[*tables.CORE, *store_tables.TABLES, *importing.TABLES]),
+        memory_tables.feature(writer),
         Notes(db, projects, writer, options.memory.dedupe_window).feature(),
+        Reading(db, projects, importance).feature(),
         Activity(db, projects, writer).feature(),
-        Importer(db, writer).feature(),
+        Graph(db).feature(),
+        importance.feature(),
+        Lifecycle(db, projects, writer, options).feature(),
+        Consolidator(db, projects, writer, semantic).feature(),
+        portrait.feature(db),
+        ProjectList(db, projects, writer).feature(),
         watcher.feature(),
         history.feature(),
         Lessons(db, projects, writer, history).feature(),
+        Reindexer(db, writer, semantic.queue).feature(),
         index.feature(),
+        Finder(db, projects, semantic, options.search, {"importance": importance.boosts}).feature(),
     ]
-    return features, Hooks(Advice(db, projects, history, watcher, options.brief.tokens), watcher)
+    sections = [table for feature in features for table in feature.tables if isinstance(table, tables.Exported)]
+    features += [importing.Importer(db, writer, sections).feature(), Exporter(db, sections).feature()]
+    return features, Hooks(Advice(db, projects, history, watcher, importance, options.brief.tokens), watcher)
 
 
 async def run(home: Path, listener: socket.socket) -> None:
@@ -58,17 +88,20 @@ async def run(home: Path, listener: socket.socket) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     options = settings.load(home, os.environ)
-    log.start(home, options.logging.level)
-    with contextlib.closing(Database(home / "cortex.db")) as db:
-        supervisor = Supervisor()
+    log.start(home, options.logging.level, options.logging.format)
+    pragmas = msgspec.structs.asdict(options.database.pragma)
+    with contextlib.closing(Database(options.database.file(home), pragmas)) as db:
+        supervisor, operations = Supervisor(), Operations()
         features, hooks = assemble(db, options)
-        features.append(Health(db, features, supervisor, stopping).feature())
+        features.append(HttpDoor(home, operations, options).feature())
+        features.append(Health(home, db, features, supervisor, stopping).feature())
         for feature in features:
-            for name, task in feature.tasks.items():
+            operations.add(feature)
+            for name, task in {**feature.tasks, **{one.name: one.run for one in feature.schedules}}.items():
                 supervisor.start(name, task)
         _log.info("cortexd %s is running as process %d", __version__, os.getpid())
         try:
-            async with Server(Operations(features), hooks).listening(listener):
+            async with Server(operations, hooks, options).listening(listener):
                 await _until_stopped(stopping, Path(launch.socket_path(str(home))))
         finally:
             await supervisor.stop()

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from cortex_client.protocol import GetStatus, Wait
 from tests.sandbox import Sandbox
 from tests.transcripts import Transcript
 
@@ -21,6 +22,19 @@ def box(monkeypatch):
 @pytest.fixture
 def cortex(box):
     return box.client()
+
+
+@pytest.fixture
+def mcp(box):
+    return box.mcp().start()
+
+
+@pytest.fixture
+def with_model(box, cortex):
+    del box.env["CORTEX_SEARCH_VECTOR"]
+    cortex.call(Wait())
+    (model,) = cortex.call(GetStatus()).models
+    assert model.state == "ready", model.error
 
 
 @pytest.fixture

@@ -98,6 +98,12 @@ class Sandbox:
         """As `hook`, for an answer that must come. On a busy machine a hook may rightly give up, so it is repeated."""
         return eventually(lambda: self.hook(name, agent, **fields), 5)
 
+    def load(self, *notes, **sections):
+        """Import notes, each with its title and `created_at`, as an export of Engram. Ids count from 1."""
+        rows = [{"id": id, "content": note["title"], "project": "ledger", **note} for id, note in enumerate(notes, 1)]
+        (file := self.home / "notes.json").write_text(json.dumps({"observations": rows, **sections}, default=str))
+        return self.ctl("import", "--from-json", file)
+
     def pid(self):
         return self.ctl("status", check=False)["pid"]
 

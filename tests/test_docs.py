@@ -5,12 +5,13 @@ import shlex
 import sys
 
 import click
-import msgspec
 import pytest
 import yaml
+from msgspec.structs import fields
 
 from cortex_client import protocol
 from cortex_client.cli.main import cli
+from cortexd.api.http import classic
 from cortexd.core import settings
 from tests.sandbox import DATA, ROOT
 
@@ -24,18 +25,26 @@ def block(text, language):
 @pytest.mark.parametrize("name", cli.commands)
 def test_each_command_has_its_options_listed_and_an_example(name):
     command = cli.commands[name]
-    (listed,) = re.findall(rf"^\| `{name}\b.*?\|(.*?)\|", REFERENCE, re.M)
+    (listed,) = re.findall(rf"^\| `{name}[ `].*?(?<!\\)\|(.*?)\|", REFERENCE, re.M)
     assert re.findall(r"--[\w-]+", listed) == [p.opts[0] for p in command.params if isinstance(p, click.Option)]
     assert f"cortexctl {name}" in command.epilog
 
 
 def test_each_tool_has_its_arguments_listed():
-    listed = {tool: names.strip() for tool, names in re.findall(r"^\| `(mem_\w+)` \|(.*)\|", REFERENCE, re.M)}
+    listed = {tool: names.strip() for tool, names in re.findall(r"^\| `(mem_\w+)` \|(.*?)\|", REFERENCE, re.M)}
     assert listed == {
-        kind.tool: ", ".join(field.name + r"\*" * field.required for field in msgspec.structs.fields(kind))
+        kind.tool: ", ".join(
+            field.encode_name + r"\*" * field.required for field in fields(kind) if field.name not in kind.not_in_tool
+        )
         for kind in protocol.Request.__subclasses__()
         if kind.tool
     }
+
+
+def test_each_route_is_listed():
+    page = (ROOT / "docs/http.md").read_text()
+    lines = [line for kind in protocol.Request.__subclasses__() for line in kind.routes]
+    assert set(re.findall(r"`([A-Z]+ /\S+)`", page)) == {*lines, *(route.line for route in classic.ROUTES)}
 
 
 def test_the_sample_settings_are_all_the_defaults():
@@ -46,6 +55,7 @@ def test_the_sample_settings_are_all_the_defaults():
 
 def test_the_readmes_session_prints_what_it_shows(box):
     box.run("cp", "-r", DATA / "claude-code", box.home / ".claude")
+    box.run("cp", "-r", DATA / "engram/classic", box.home / ".engram")
     for example in block((ROOT / "README.md").read_text(), "console").split("$ ")[1:]:
         command, *shown = example.splitlines()
         printed = box.run(*shlex.split(command)).stdout.splitlines()

@@ -1,11 +1,12 @@
 """The public client: one connection to the daemon, opened on first use."""
 
 import os
+import select
 import socket
 import threading
 import time
 from collections.abc import Callable
-from typing import Self
+from typing import IO, Self
 
 import msgspec
 
@@ -15,6 +16,7 @@ from cortex_client.protocol import Stop, wire
 from cortex_client.protocol.request import Reply, Request
 
 StrPath = str | os.PathLike[str]
+OnProgress = Callable[[wire.Progress], None] | None
 
 
 class Client:
@@ -35,15 +37,18 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def call(self, request: Request[Reply], on_progress: Callable[[wire.Progress], None] | None = None) -> Reply:
-        """Send a request and return its reply, or raise `CortexError`. A call is never repeated unasked."""
+    def call(self, request: Request[Reply], on_progress: OnProgress = None, output: IO[bytes] | None = None) -> Reply:
+        """Send a request and return its reply, or raise `CortexError`. A call is never repeated unasked.
+
+        An export is written to `output`.
+        """
         try:
             frame = wire.frame(wire.Call(request.operation, msgspec.Raw(msgspec.msgpack.encode(request))))
         except (TypeError, ValueError, OverflowError) as error:
             raise CortexError(f"cannot send this {request.operation} request: {error}", "invalid") from None
         with self._turn:
             try:
-                answer = self._exchange(frame, on_progress)
+                answer = self._exchange(frame, on_progress, output)
             except BaseException as error:
                 self.close()  # Whatever the daemon still sends would be taken for the next call's answer.
                 if isinstance(error, OSError):
@@ -79,18 +84,23 @@ class Client:
             self._socket.close()
             self._socket = None
 
-    def _exchange(
-        self, frame: bytes, on_progress: Callable[[wire.Progress], None] | None
-    ) -> wire.Result | wire.Failure:
+    def wait_for_hangup(self) -> None:
+        """Return when the daemon closes this connection, as it does when it stops."""
+        if self._socket:
+            select.select([self._socket], [], [])
+
+    def _exchange(self, frame: bytes, on_progress: OnProgress, output: IO[bytes] | None) -> wire.Result | wire.Failure:
         connection = self._connected()
         connection.sendall(frame)
         while True:
             (size,) = wire.LENGTH.unpack(_receive(connection, wire.LENGTH.size))
-            answer = wire.ANSWERS.decode(_receive(connection, size))
-            if not isinstance(answer, wire.Progress):
-                return answer
-            if on_progress:
-                on_progress(answer)
+            match answer := wire.ANSWERS.decode(_receive(connection, size)):
+                case wire.Result() | wire.Failure():
+                    return answer
+                case wire.Progress() if on_progress:
+                    on_progress(answer)
+                case wire.Output() if output:
+                    _write(output, answer.data)
 
     def _connected(self) -> socket.socket:
         if self._socket and _hung_up(self._socket):
@@ -99,6 +109,14 @@ class Client:
             welcomed = launch.connect(self._home, launch.hello("rpc", folder=self._folder))
             self._socket = socket.socket(fileno=welcomed.detach())
         return self._socket
+
+
+def _write(output: IO[bytes], data: bytes) -> None:
+    try:
+        output.write(data)
+        output.flush()
+    except OSError as error:
+        raise CortexError(f"cannot write the output: {error.strerror}") from error
 
 
 def _hung_up(connection: socket.socket) -> bool:

@@ -18,6 +18,8 @@ from cortex_client.errors import CortexError
 MAX_MESSAGE_BYTES = 16 << 20
 WELCOME = b"ok\n"
 PATIENCE_SECONDS = 30.0
+# -E and -P keep the agent's PYTHONPATH and folder out.
+DAEMON = (sys.executable, "-E", "-P", "-m", "cortexd")
 _MAX_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
 
 
@@ -142,8 +144,8 @@ def _reach(home: str) -> _socket.socket:
 def _spawn(home: str, lock: int, listener: int) -> None:
     import subprocess
 
-    # The shell leaves at once, so the daemon is no client's child. -E -P keep the agent's PYTHONPATH and folder out.
-    daemon = [sys.executable, "-E", "-P", "-m", "cortexd", "--inherit", str(lock), str(listener)]
+    # The shell leaves at once, so the daemon is no client's child.
+    daemon = [*DAEMON, "--inherit", str(lock), str(listener)]
     try:
         subprocess.run(
             ["/bin/sh", "-c", '"$@" >/dev/null 2>&1 &', "sh", *daemon],

@@ -11,7 +11,7 @@ from typing import Any
 from cortex_client import launch
 from cortex_client.errors import CortexError
 
-USAGE = "usage: cortex-mcp [--tools PROFILE]   (all, agent, admin or tool names, with commas between)"
+USAGE = "usage: cortex-mcp [--tools PROFILE]   (all, core, agent, admin or tool names, with commas between)"
 _REPLAY_ID = "cortex-mcp-replay"
 _INTERNAL_ERROR = -32603
 
@@ -126,6 +126,11 @@ class Relay:
         _emit(json.dumps({"jsonrpc": "2.0", "id": call, "error": error}).encode())
 
 
+def relay(tools: str) -> None:
+    with contextlib.suppress(BrokenPipeError, KeyboardInterrupt):
+        Relay(tools).run()
+
+
 def main() -> None:
     match [part for argument in sys.argv[1:] for part in argument.split("=", 1)]:
         case []:
@@ -138,5 +143,4 @@ def main() -> None:
         case _:
             print(f"cortex-mcp: cannot read the arguments {' '.join(sys.argv[1:])!r}; {USAGE}", file=sys.stderr)
             sys.exit(2)
-    with contextlib.suppress(BrokenPipeError, KeyboardInterrupt):
-        Relay(tools).run()
+    relay(tools)

@@ -1,1 +1,1 @@
-"""What spans all features: the daemon's health, and import."""
+"""What spans all features: health, projects, import and export."""

@@ -1,92 +1,110 @@
-"""Import: all or nothing, and safe to repeat, since each row's uid derives from its origin."""
+"""Import: one transaction, so all or nothing; and safe to repeat, since each row's uid derives from its origin."""
 
-import os
+import functools
+import sqlite3
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from cortex_client.errors import CortexError
-from cortex_client.protocol import Imported, ImportJson
-from cortexd.admin import engram_export
+from cortex_client.protocol import Imported, ImportEngram, ImportJson
+from cortexd.admin import sources
+from cortexd.admin.engram import conversion, shapes
 from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.offload import offload
-from cortexd.core.text import derived_uid
-from cortexd.memory import topics
+from cortexd.core.tables import Exported, Outcome, insert_new
 from cortexd.memory.writer import Writer
-from cortexd.store import observations, sessions
-from cortexd.store.observations import Record
-from cortexd.store.reach import normal_scope
+from cortexd.store import names
+
+
+class NameRow(Struct):
+    name: str
+    uid: str
+
+
+_NAMES = Exported(
+    "import_name",
+    "import_names",
+    NameRow,
+    """SELECT * FROM import_name
+       WHERE :project IS NULL OR uid IN (SELECT uid FROM observation WHERE project = :project) ORDER BY name""",
+    lambda tx, row: insert_new(tx, "import_name", asdict(row)),
+)
+TABLES = (_NAMES,)
 
 
 class Importer:
-    def __init__(self, db: Database, writer: Writer) -> None:
-        self._db, self._writer = db, writer
+    def __init__(self, db: Database, writer: Writer, sections: Sequence[Exported[Any]]) -> None:
+        self._db, self._writer, self._sections = db, writer, sections
 
     def feature(self) -> Feature:
-        return Feature({ImportJson: self.from_json})
+        return Feature({ImportJson: self.run, ImportEngram: self.run})
 
-    async def from_json(self, request: ImportJson, caller: Caller) -> Imported:
-        export = await offload(engram_export.read, os.path.join(caller.folder, request.path))
-        return await self._db.write(self._load, export)
+    async def run(self, request: ImportJson | ImportEngram, caller: Caller) -> Imported:
+        known = {table.section: table.shape for table in self._sections}
+        try:
+            if isinstance(request, ImportJson) and not request.path:
+                found = await offload(sources.from_json, "the document", request.document, known)
+            else:
+                # Made and removed here, since the worker may be ended at any moment.
+                with tempfile.TemporaryDirectory(prefix="cortex-import-") as scratch:
+                    found = await offload(sources.from_path, Path(caller.folder, request.path), Path(scratch), known)
+            return await self._db.write(self._load, found, caller.report)
+        except CortexError as error:
+            raise CortexError(f"{error}; nothing was imported", error.code) from None
 
-    def _load(self, tx: Connection, export: engram_export.Export) -> Imported:
-        counts = Imported(left_out=export.left_out)
-        for session in export.sessions:
-            is_new = sessions.touch(
-                tx, session.id, session.project.strip() or None, session.started_at, directory=session.directory or None
-            )
-            if is_new or (session.ended_at and not sessions.public(tx, session.id).ended_at):
-                sessions.end(tx, session.id, session.ended_at, session.summary or None)
-            counts.sessions += is_new
-        for index, row in enumerate(export.observations):
-            try:
-                self._load_note(tx, _note(row), counts)
-            except CortexError as error:
-                raise CortexError(f"observations[{index}]: {error}; nothing was imported", error.code) from None
-        for prompt in export.prompts:
-            project = prompt.project.strip() or None
-            session_id = prompt.session_id or sessions.manual_id(project)
-            uid = derived_uid("engram prompt", prompt.id, session_id, prompt.created_at, prompt.content)
-            sessions.touch(tx, session_id, project, prompt.created_at)
-            counts.prompts += bool(
-                sessions.add_prompt(tx, uid, session_id, project, "agent", prompt.content, prompt.created_at)
-            )
-        total = len(export.sessions) + len(export.observations) + len(export.prompts)
-        counts.known = total - counts.sessions - counts.observations - counts.prompts - counts.updated
+    def _load(
+        self, tx: Connection, found: sources.Sections | shapes.Source, report: Callable[[int, int], None]
+    ) -> Imported:
+        left_out: Counter[str] = Counter()
+        if isinstance(found, shapes.Source):
+            left_out, found = found.left_out, conversion.sections(tx, self._writer, found)
+        counts, done, total = Imported(left_out=dict(+left_out)), 0, sum(map(len, found.values()))
+        sessions_before = tx.value("SELECT count(*) FROM session")
+        project_of = functools.cache(lambda name: _project(tx, name))
+        for table in self._sections:
+            for index, row in enumerate(found.get(table.section, ())):
+                report(done := done + 1, total)
+                if getattr(row, "project", None) is not None:
+                    row = replace(row, project=project_of(row.project))
+                try:
+                    _tally(counts, table.section, row, table.load(tx, row))
+                except (CortexError, sqlite3.IntegrityError) as error:
+                    raise CortexError(f"{table.section}[{index}]: {error}", "bad_file") from None
+        # A row may name a session that its source does not list.
+        counts.sessions = tx.value("SELECT count(*) FROM session") - sessions_before
         return counts
 
-    def _load_note(self, tx: Connection, note: Record, counts: Imported) -> None:
-        held = observations.with_uid(tx, note.uid)
-        if held and held.updated_at == note.updated_at and held.text() != note.text():
-            # Two texts of one moment are two notes, from stores that numbered their rows alike.
-            note = replace(note, uid=derived_uid(note.uid, *note.text()))
-            held = observations.with_uid(tx, note.uid)
-        if not held and not observations.was_erased(tx, note.uid):
-            self._writer.add(tx, note)
-            counts.observations += 1
-        elif held and held.state == "live" and note.updated_at > held.updated_at:
-            self._writer.change(tx, held, replace(note, id=held.id))
+
+def _project(tx: Connection, name: str) -> str | None:
+    return names.canonical(tx, name) or None
+
+
+def _tally(counts: Imported, section: str, row: Any, outcome: Outcome) -> None:
+    def count(into: dict[str, int], name: str) -> None:
+        into[name] = into.get(name, 0) + 1
+
+    match outcome, section:
+        case "unplaced", _:
+            count(counts.left_out, f"{section} of observations that the source lacks")
+        case "known", _:
+            counts.known += 1
+        case "updated", _:
             counts.updated += 1
-
-
-def _note(row: engram_export.Observation) -> Record:
-    project = row.project.strip() or None
-    return Record(
-        uid=derived_uid("engram observation", row.id, row.session_id, row.created_at),
-        state="deleted" if row.deleted_at else "live",
-        project=project,
-        scope="personal" if row.scope == "global" else normal_scope(row.scope),
-        type=row.type or "manual",
-        topic_key=topics.normal_key(row.topic_key),
-        session_id=row.session_id or sessions.manual_id(project),
-        source="agent",
-        tool_name=row.tool_name or None,
-        revision_count=max(row.revision_count, 1),
-        duplicate_count=max(row.duplicate_count, 1),
-        created_at=row.created_at,
-        updated_at=row.updated_at or row.created_at,
-        last_seen_at=row.last_seen_at,
-        deleted_at=row.deleted_at,
-        title=row.title,
-        content=row.content,
-    )
+        case _, "observations":
+            counts.observations += 1
+            counts.deleted += row.state == "deleted"
+            if row.state == "live":
+                count(counts.projects, row.project or "")
+            for name, number in (("revisions", len(row.revisions)), ("pins", int(row.pinned))):
+                counts.other |= {name: counts.other.get(name, 0) + number} if number else {}
+        case _, "prompts":
+            counts.prompts += 1
+        case _ if section != "sessions":
+            count(counts.other, section)

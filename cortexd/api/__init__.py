@@ -1,1 +1,1 @@
-"""The doors: RPC, MCP and hooks. No decisions are made here."""
+"""The doors: RPC, MCP, HTTP and hooks. No decisions are made here."""

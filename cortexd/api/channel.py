@@ -37,6 +37,10 @@ class Channel:
             raise ConnectionResetError
         self.writer.write(data)
 
+    def has_left(self) -> bool:
+        """Also true once the daemon is stopping. Safe from any thread."""
+        return self.writer.is_closing() or self.reader.at_eof()
+
     def stop_reading(self) -> None:
         transport = self.writer.transport
         if not transport.is_closing():

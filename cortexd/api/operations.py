@@ -2,17 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
-from typing import cast
+import re
+from typing import Any, TypeVar, cast
 
 import msgspec
 
 from cortex_client.errors import CortexError
 from cortex_client.protocol.request import Reply, Request
-from cortexd.core.feature import Caller, Feature
+from cortexd.core.feature import Caller, Feature, Handler
 from cortexd.core.log import describe
 from cortexd.core.redaction import redact_fields
 from cortexd.core.settings import MAX_TEXT_BYTES
+
+T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
@@ -21,10 +23,18 @@ _REDACTED_IN_PLACE = 8_000
 
 
 class Operations:
-    def __init__(self, features: Iterable[Feature]) -> None:
-        self._handlers = {kind: handler for feature in features for kind, handler in feature.operations.items()}
-        self.by_name = {kind.operation: kind for kind in self._handlers}
-        self.by_tool = {kind.tool: kind for kind in self._handlers if kind.tool}
+    def __init__(self) -> None:
+        self._handlers: dict[type[Request[Any]], Handler] = {}
+        self.by_name: dict[str, type[Request[Any]]] = {}
+        self.by_tool: dict[str, type[Request[Any]]] = {}
+
+    def add(self, feature: Feature) -> None:
+        self._handlers |= feature.operations
+        self.by_name |= {kind.operation: kind for kind in feature.operations}
+        self.by_tool |= {kind.tool: kind for kind in feature.operations if kind.tool}
+
+    async def reply(self, request: Request[Reply], caller: Caller) -> Reply:
+        return (await self.run(request, caller))[1]
 
     async def run(self, request: Request[Reply], caller: Caller) -> tuple[Request[Reply], Reply]:
         """The request as it may be echoed, and its reply."""
@@ -40,10 +50,21 @@ class Operations:
             ) from error
 
 
+def request_from(kind: type[T], arguments: dict[str, Any]) -> T:
+    """For doors whose arguments are loosely typed: a number may come as text."""
+    try:
+        return msgspec.convert(arguments, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause = re.sub(r"(.*) - at `\$\.?(.*)`", r"\2: \1", describe(CortexError(str(error))))
+        raise CortexError(
+            re.sub(r"Object missing required field `(.*)`", r"\1 is required", cause), "invalid"
+        ) from None
+
+
 async def _redacted(request: Request[Reply]) -> Request[Reply]:
     if request.holds_paths:
         return request
-    sizes = {name: len(value) for name, value in msgspec.structs.asdict(request).items() if isinstance(value, str)}
+    sizes = {name: _length(value) for name, value in msgspec.structs.asdict(request).items()}
     for name, size in sizes.items():
         if size > MAX_TEXT_BYTES:  # Past every limit, so not worth the time to redact.
             raise CortexError(
@@ -52,3 +73,9 @@ async def _redacted(request: Request[Reply]) -> Request[Reply]:
     if sum(sizes.values()) > _REDACTED_IN_PLACE:
         return await asyncio.to_thread(redact_fields, request)
     return redact_fields(request)
+
+
+def _length(value: object) -> int:
+    if isinstance(value, msgspec.Struct):
+        value = list(msgspec.structs.astuple(value))
+    return sum(map(_length, value)) if isinstance(value, list) else len(value) if isinstance(value, str) else 0

@@ -16,15 +16,14 @@ from cortexd.api import rpc
 from cortexd.api.channel import Channel, Hello
 from cortexd.api.hooks import Hooks
 from cortexd.api.operations import Operations
+from cortexd.core.settings import Settings
 
 _log = logging.getLogger(__name__)
 
-_GRACE_SECONDS = 2.0
-
 
 class Server:
-    def __init__(self, operations: Operations, hooks: Hooks) -> None:
-        self._operations, self._hooks = operations, hooks
+    def __init__(self, operations: Operations, hooks: Hooks, options: Settings) -> None:
+        self._operations, self._hooks, self._options = operations, hooks, options
         self._open: dict[asyncio.Task[None], Channel] = {}
 
     @contextlib.asynccontextmanager
@@ -51,10 +50,12 @@ class Server:
                     await rpc.serve(channel, hello, self._operations)
                 case "hook":
                     await self._hooks.serve(channel, hello)
+                case "mcp" if not self._options.mcp.enabled:
+                    raise CortexError("MCP is switched off by the setting mcp.enabled")
                 case "mcp":
                     # The SDK takes over a second to import, which no hook should wait for.
-                    door = await asyncio.to_thread(importlib.import_module, "cortexd.api.mcp")
-                    await door.serve(channel, hello, self._operations)
+                    door = await asyncio.to_thread(importlib.import_module, "cortexd.api.mcp.door")
+                    await door.serve(channel, hello, self._operations, self._options)
         except CortexError as error:
             channel.refuse(str(error))
         except (ConnectionError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
@@ -69,7 +70,7 @@ class Server:
         for channel in self._open.values():
             channel.stop_reading()
         if self._open:
-            _, slow = await asyncio.wait(self._open, timeout=_GRACE_SECONDS)
+            _, slow = await asyncio.wait(self._open, timeout=self._options.server.shutdown_grace.total_seconds())
             for task in slow:
                 task.cancel()
             await asyncio.gather(*slow, return_exceptions=True)

@@ -18,6 +18,7 @@ from cortexd.history.recorder import OUTPUT_LENGTH
 from cortexd.history.watcher import Watcher
 from cortexd.lessons import attempts, book, wording
 from cortexd.lessons.attempts import Attempt
+from cortexd.memory.importance import Importance
 from cortexd.store import repository, sessions
 from cortexd.store.projects import Projects
 
@@ -38,9 +39,17 @@ class Run(Struct, frozen=True):
 
 
 class Advice:
-    def __init__(self, db: Database, projects: Projects, history: History, watcher: Watcher, brief_tokens: int) -> None:
+    def __init__(
+        self,
+        db: Database,
+        projects: Projects,
+        history: History,
+        watcher: Watcher,
+        importance: Importance,
+        brief_tokens: int,
+    ) -> None:
         self._db, self._projects, self._history, self._watcher = db, projects, history, watcher
-        self._brief_tokens = brief_tokens
+        self._importance, self._brief_tokens = importance, brief_tokens
 
     async def at_start(self, session_id: str, folder: str, continued: bool) -> str:
         with contextlib.suppress(TimeoutError):
@@ -61,7 +70,10 @@ class Advice:
         if not known:
             return ""
         root = await asyncio.to_thread(repository.root_as_written, folder) or folder
-        return "\n".join(map(_fix, _applying(known, attempt, root)[:_MOST_FIXES]))
+        given = _applying(known, attempt, root)[:_MOST_FIXES]
+        for lesson in given:
+            self._importance.accessed(lesson.id, needed=True)
+        return "\n".join(map(_fix, given))
 
     async def project_of(self, session_id: str, folder: str) -> str:
         """An agent's `cd` into a plain subfolder does not leave the session's project."""

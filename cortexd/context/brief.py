@@ -11,6 +11,7 @@ from cortexd.core.text import one_line
 from cortexd.history import digests
 from cortexd.lessons import book
 from cortexd.lessons.wording import code
+from cortexd.memory import listing
 from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
@@ -38,11 +39,13 @@ def compose(db: Connection, project: str, continued_session: str | None, tokens:
     for lesson in filter(will_bite_again, book.listed(db, reach)):
         by_fix.setdefault(lesson.prevention, lesson)
     lessons = [_lesson(lesson) for lesson in by_fix.values()]
-    decisions = [_decision(note) for note in observations.newest(db, reach, "note", _MOST_DECISIONS, _DECISION_TYPES)]
+    pinned = [note for note in listing.pinned(db, reach, _MOST_DECISIONS) if note.kind == "note"]
+    decided = [note for note in listing.newest(db, reach, "note", _MOST_DECISIONS, _DECISION_TYPES) if not note.pinned]
+    decisions = [_decision(note) for note in (*pinned, *decided)]
     stopped = _last_work(db, project, continued_session)
     sections = [
         Section("Lessons (failures with a verified fix):", "lessons", lessons, 0.5),
-        Section("Decisions:", "decisions", decisions, 0.2),
+        Section("Pinned notes and decisions:" if pinned else "Decisions:", "decisions", decisions, 0.2),
         Section("Where work stopped:", "summaries", [_stopped(stopped)] if stopped else [], 0.3),
     ]
     return fit(_OPENING.format(one_line(project, 100)), sections, int(tokens * _BYTES_PER_TOKEN))
@@ -94,9 +97,7 @@ def _last_work(db: Connection, project: str, continued_session: str | None) -> R
         own = observations.with_uid(db, digests.uid_of(continued_session))
         return own if own and own.state == "live" else None
     reach = Reach((project,))
-    latest = observations.newest(db, reach, "digest", 1) + observations.newest(
-        db, reach, "note", 1, ("session_summary",)
-    )
+    latest = listing.newest(db, reach, "digest", 1) + listing.newest(db, reach, "note", 1, ("session_summary",))
     return max(latest, key=lambda record: record.created_at, default=None)
 
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import queue
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,11 +13,11 @@ from typing import Any, TypeVar, TypeVarTuple
 import msgspec
 
 from cortex_client.errors import CortexError
+from cortexd.core import migration
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
 
-MIGRATIONS = Path(__file__).with_name("migrations")
 _READERS = 3
 _STORAGE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CORRUPT", "SQLITE_CANTOPEN", "SQLITE_BUSY")
 
@@ -39,11 +39,17 @@ def marks(values: Any) -> str:
     return ",".join("?" * len(values))
 
 
+def batches(values: list[T], size: int) -> Iterator[list[T]]:
+    return (values[start : start + size] for start in range(0, len(values), size))
+
+
 class Connection(sqlite3.Connection):
     """A connection that reads rows into Structs."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, pragmas: Mapping[str, object] | None = None) -> None:
         super().__init__(path, isolation_level=None, check_same_thread=False)
+        for name, value in {**(pragmas or {}), "foreign_keys": "ON", "secure_delete": "ON"}.items():
+            self.execute(f"PRAGMA {name} = {value}")
         self.row_factory = sqlite3.Row
         self.committed: list[Callable[[], object]] = []
 
@@ -75,23 +81,21 @@ class Connection(sqlite3.Connection):
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, pragmas: Mapping[str, object] | None = None) -> None:
         self.path = path
         self.last_write: datetime | None = None
         self.fault: str | None = None
         """Why the latest write failed, if the storage was to blame."""
         try:
-            self._writer = Connection(path)
-            self._writer.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216"
-            )
-            migrate(self._writer, MIGRATIONS)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._writer = Connection(path, pragmas)
+            self._writer.executescript("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216")
+            migration.up(self._writer)
         except sqlite3.Error as error:
             raise CortexError(f"cannot open {path}: {error}; free some space, or move the file aside") from None
         self._idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
         for _ in range(_READERS):
-            self._idle.put(reader := Connection(path))
+            self._idle.put(reader := Connection(path, pragmas))
             reader.execute("PRAGMA query_only = ON")
         self._write_thread = ThreadPoolExecutor(1, "write")
         self._read_threads = ThreadPoolExecutor(_READERS, "read")
@@ -152,14 +156,3 @@ def _transaction(connection: Connection, mode: str) -> Iterator[None]:
     connection.execute(f"BEGIN {mode}")
     with connection:
         yield
-
-
-def migrate(connection: Connection, folder: Path) -> None:
-    """Apply each script that the store has not had, in a transaction of its own."""
-    scripts = sorted(folder.glob("*.sql"))
-    version = connection.value("PRAGMA user_version")
-    if version > len(scripts):
-        raise CortexError(f"the store has format {version}, and this Cortex knows up to {len(scripts)}; upgrade Cortex")
-    for number, script in enumerate(scripts[version:], version + 1):
-        with connection:
-            connection.executescript(f"BEGIN IMMEDIATE; {script.read_text()}; PRAGMA user_version = {number}")

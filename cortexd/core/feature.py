@@ -1,13 +1,21 @@
 """What a package gives the daemon, and what its handlers are told of the caller."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
 from cortex_client.protocol import ModelStatus, Request
+from cortexd.core.database import Connection
 from cortexd.core.queue import Queue
+from cortexd.core.scheduler import Schedule
+from cortexd.core.tables import Table
 
 Task = Callable[[], Awaitable[None]]
+
+
+async def _discard(data: bytes) -> None:
+    return
 
 
 @dataclass
@@ -15,14 +23,20 @@ class Caller:
     """One connection. Its door fills this in; nothing in a request can."""
 
     folder: str
+    """Empty over HTTP, where there is no current project."""
     source: str
     """Whose words arrive here: `user` or `agent`."""
     named_projects: set[str] = field(default_factory=set)
     report: Callable[[int, int], None] = lambda done, total: None
-    """Tells the caller how far long work has come. Raises ConnectionError once it has left."""
+    """Tells the caller, from any thread, how far long work has come. Raises ConnectionError once it has left."""
+    output: Callable[[bytes], Awaitable[None]] = _discard
+    """Sends a piece of what is too large for a reply."""
+    until_it_leaves: AsyncExitStack = field(default_factory=AsyncExitStack)
 
 
 Handler = Callable[[Any, Caller], Awaitable[Any]]
+Check = Callable[[Connection, str | None], tuple[str, str, str]]
+"""Looks at one project, or at all, and gives the status, message and remedy of a `Finding`."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,10 @@ class Feature:
     tasks: Mapping[str, Task] = field(default_factory=dict)
     """Each runs for as long as the daemon does, and is restarted if it fails."""
     queues: Sequence[Queue] = ()
+    schedules: Sequence[Schedule] = ()
+    tables: Sequence[Table] = ()
+    checks: Mapping[str, Check] = field(default_factory=dict)
     models: Callable[[], list[ModelStatus]] = list
+    addresses: Callable[[], list[str]] = list
     catch_up: Task | None = None
     """Queues any work that the feature would otherwise notice only later."""

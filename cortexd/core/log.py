@@ -1,7 +1,9 @@
 """The daemon's log: capped in size, and redacted."""
 
+import json
 import logging
 import sys
+from datetime import UTC, datetime
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from cortexd.core.redaction import redact
 from cortexd.core.text import one_line
 
 MAX_LOG_BYTES = 1 << 20
+_LINE = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 
 
 class _Redacting(logging.Formatter):
@@ -17,13 +20,20 @@ class _Redacting(logging.Formatter):
         return redact(super().format(record))
 
 
-def start(home: Path, level: str) -> None:
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat()
+        message = redact(super().format(record))
+        return json.dumps({"time": time, "level": record.levelname.lower(), "logger": record.name, "message": message})
+
+
+def start(home: Path, level: str, format: str = "text") -> None:
     handlers: list[logging.Handler] = [
         RotatingFileHandler(home / "cortexd.log", maxBytes=MAX_LOG_BYTES, backupCount=1, encoding="utf-8"),
         logging.StreamHandler(sys.stderr),
     ]
     for handler in handlers:
-        handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+        handler.setFormatter(_Json() if format == "json" else _Redacting(_LINE))
     # Libraries stay at `warning`: below it they log whole messages, prompts included.
     logging.basicConfig(handlers=handlers, level="ERROR" if level == "error" else "WARNING", force=True)
     logging.getLogger("cortexd").setLevel(level.upper())

@@ -46,6 +46,9 @@ class Queue:
         tx.executemany("REPLACE INTO job (queue, key) VALUES (?, ?)", ((self.name, str(key)) for key in keys))
         tx.after_commit(lambda: self._loop.call_soon_threadsafe(self._woken.set))
 
+    def drop(self, tx: Connection, *keys: object) -> None:
+        tx.executemany("DELETE FROM job WHERE queue = ? AND key = ?", ((self.name, str(key)) for key in keys))
+
     async def run(self) -> None:
         await self._db.write(Connection.run, "UPDATE job SET attempts = 1 WHERE queue = ? AND attempts > 1", self.name)
         while True:

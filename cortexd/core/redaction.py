@@ -215,9 +215,17 @@ def redact(text: str) -> str:
 
 
 def redact_fields(struct: S) -> S:
-    """A copy of a Struct with every string field redacted."""
+    """A copy of a Struct with every string redacted, in its lists and their Structs too."""
     fields = msgspec.structs.asdict(struct)
-    return msgspec.structs.replace(struct, **{name: redact(v) for name, v in fields.items() if isinstance(v, str)})
+    return msgspec.structs.replace(struct, **{name: _redacted(value) for name, value in fields.items()})
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, list):
+        return [_redacted(item) for item in value]
+    return redact_fields(value) if isinstance(value, msgspec.Struct) else value
 
 
 def _apply(rule: _Rule, text: str) -> str:

@@ -1,8 +1,9 @@
 """Settings: `cortex.yaml` in CORTEX_HOME, overridden by CORTEX_<SECTION>_<KEY>. `conf/cortex.yaml` explains each."""
 
 import difflib
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,24 +13,77 @@ import yaml
 from msgspec import Meta, Struct
 
 from cortex_client.errors import CortexError
+from cortex_client.protocol.request import PROFILES, unknown_tools
+from cortexd.core.database import now
+from cortexd.core.scheduler import When, next_run
 
 MAX_TEXT_BYTES = 1 << 20
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_LONGEST_DAYS = 36_500
+# Their case matters.
+_AS_WRITTEN = ("server.name", "database.path")
+
+
+class Server(Struct, frozen=True):
+    name: Annotated[str, Meta(min_length=1, max_length=100)] = "cortex"
+    shutdown_grace: timedelta = timedelta(seconds=2)
+
+
+class Pragma(Struct, frozen=True, forbid_unknown_fields=True):
+    synchronous: Literal["normal", "full", "extra"] = "full"
+    cache_size: int = -2000
+    mmap_size: Annotated[int, Meta(ge=0)] = 0
+    busy_timeout: Annotated[int, Meta(ge=0)] = 5000
+    wal_autocheckpoint: Annotated[int, Meta(ge=1)] = 1000
+
+
+class Database(Struct, frozen=True):
+    path: Annotated[str, Meta(min_length=1)] = "cortex.db"
+    pragma: Pragma = Pragma()
+
+    def file(self, home: Path) -> Path:
+        return home / os.path.expanduser(self.path)
+
+
+class Mcp(Struct, frozen=True):
+    enabled: bool = True
+    tools: str = "all"
+
+
+class Http(Struct, frozen=True):
+    enabled: bool = False
+    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 7438
+    require_token: bool = True
 
 
 class Logging(Struct, frozen=True):
     level: Literal["debug", "info", "warning", "error"] = "info"
+    format: Literal["text", "json"] = "text"
 
 
 class Memory(Struct, frozen=True):
     max_observation_length: Annotated[int, Meta(ge=1, le=MAX_TEXT_BYTES)] = 256 << 10
     dedupe_window: timedelta = timedelta(minutes=15)
+    auto_archive_days: Annotated[int, Meta(ge=0, le=_LONGEST_DAYS)] = 90
+    min_archive_score: Annotated[float, Meta(ge=0, le=5)] = 0.1
+    importance_decay_half_life: timedelta = timedelta(days=30)
+
+
+class Lifecycle(Struct, frozen=True):
+    enable_auto_archive: bool = True
+    archive_check_interval: Any = timedelta(days=1)
+    """A `scheduler.When`, which msgspec cannot declare: both of its forms are strings."""
+    archive_saved_notes: bool = False
 
 
 class Search(Struct, frozen=True):
     default_limit: Annotated[int, Meta(ge=1)] = 10
     max_limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+    fts5: bool = True
     vector: bool = True
+    fusion: Literal["weighted", "rrf"] = "weighted"
+    fusion_k: Annotated[int, Meta(ge=1, le=10_000)] = 60
 
 
 class History(Struct, frozen=True):
@@ -42,8 +96,13 @@ class Brief(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True):
+    server: Server = Server()
+    database: Database = Database()
+    mcp: Mcp = Mcp()
+    http: Http = Http()
     logging: Logging = Logging()
     memory: Memory = Memory()
+    lifecycle: Lifecycle = Lifecycle()
     search: Search = Search()
     history: History = History()
     brief: Brief = Brief()
@@ -55,7 +114,7 @@ TYPES: dict[str, Any] = {
     for field in msgspec.structs.fields(section.type)
 }
 _VARIABLES = {"CORTEX_" + name.replace(".", "_").upper(): name for name in TYPES}
-_SECTION_PREFIXES = tuple(f"CORTEX_{section.upper()}_" for section in Settings.__struct_fields__)
+_SLIP = 0.9
 
 
 def load(home: Path, environment: Mapping[str, str]) -> Settings:
@@ -66,7 +125,10 @@ def load(home: Path, environment: Mapping[str, str]) -> Settings:
             sections.setdefault(section, {})[key] = _converted(name, value)
         except (ValueError, OverflowError) as error:
             raise CortexError(f"{origin}: {name} cannot be {value!r}: {error}") from None
-    return msgspec.convert(sections, Settings)
+    loaded = msgspec.convert(sections, Settings)
+    if not (loaded.search.fts5 or loaded.search.vector):
+        raise CortexError("search.fts5 and search.vector are both off, so nothing could be found; turn one on")
+    return loaded
 
 
 def _from_file(path: Path) -> Iterable[tuple[str, str, Any]]:
@@ -89,12 +151,12 @@ def _from_file(path: Path) -> Iterable[tuple[str, str, Any]]:
 
 
 def _from_environment(environment: Mapping[str, str]) -> Iterable[tuple[str, str, Any]]:
-    # Other programs are called Cortex too, so only variables that name one of the sections are claimed.
+    # Other programs are called Cortex too, and have their CORTEX_SERVER_URL. Only a near miss is taken for a slip.
     for variable, value in environment.items():
-        if variable.startswith(_SECTION_PREFIXES) and value:
-            if variable not in _VARIABLES:
-                raise _unknown("the environment", variable, _VARIABLES)
+        if variable in _VARIABLES and value:
             yield variable, _VARIABLES[variable], value
+        elif variable.startswith("CORTEX_") and value and difflib.get_close_matches(variable, _VARIABLES, 1, _SLIP):
+            raise _unknown("the environment", variable, _VARIABLES)
 
 
 def _unknown(origin: str, name: str, known: Iterable[str]) -> CortexError:
@@ -105,9 +167,10 @@ def _unknown(origin: str, name: str, known: Iterable[str]) -> CortexError:
 def _converted(name: str, value: Any) -> Any:
     if TYPES[name] is timedelta:
         return _duration(str(value))
-    if name == "history.folders":
-        return _folders(value.split(":") if isinstance(value, str) else value)
-    return msgspec.convert(value.lower() if isinstance(value, str) else value, TYPES[name], strict=False)
+    if read := _READERS.get(name):
+        return read(value)
+    folded = value.lower() if isinstance(value, str) and name not in _AS_WRITTEN else value
+    return msgspec.convert(folded, TYPES[name], strict=False)
 
 
 def _duration(text: str) -> timedelta:
@@ -115,11 +178,46 @@ def _duration(text: str) -> timedelta:
         return timedelta()
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd])", text.lower())):
         raise ValueError("expected a number and a unit, such as 90s, 15m, 2h or 1d")
-    return timedelta(seconds=float(match[1]) * _SECONDS[match[2]])
+    if (duration := timedelta(seconds=float(match[1]) * _SECONDS[match[2]])).days > _LONGEST_DAYS:
+        raise ValueError("expected at most 100 years")
+    return duration
+
+
+def _when(value: Any) -> When:
+    if len(str(value).split()) > 2:
+        next_run(str(value), now())
+        return str(value)
+    if (interval := _duration(str(value))) < timedelta(seconds=1):
+        raise ValueError("expected at least 1s")
+    return interval
+
+
+def _pragma(value: Any) -> Pragma:
+    try:
+        given = msgspec.convert(yaml.safe_load(value) if isinstance(value, str) else value, dict[str, Any])
+        return msgspec.convert({name.lower(): str(one).lower() for name, one in given.items()}, Pragma, strict=False)
+    except (ValueError, yaml.YAMLError) as error:
+        raise ValueError(f"{error}; the pragmas that may be set are {', '.join(Pragma.__struct_fields__)}") from None
+
+
+def _tools(value: Any) -> str:
+    names = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    if unknown := unknown_tools(names.lower()):
+        raise ValueError(f"{unknown[0]!r} is not {', '.join(PROFILES)} or a tool's name")
+    return names.lower()
 
 
 def _folders(value: Any) -> tuple[str, ...]:
-    folders = [Path(folder).expanduser() for folder in msgspec.convert(value, list[str])]
+    listed = value.split(":") if isinstance(value, str) else msgspec.convert(value, list[str])
+    folders = [Path(folder).expanduser() for folder in listed]
     if not all(folder.is_absolute() for folder in folders):
         raise ValueError("each folder must start with / or ~")
     return tuple(map(str, folders))
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "database.pragma": _pragma,
+    "mcp.tools": _tools,
+    "lifecycle.archive_check_interval": _when,
+    "history.folders": _folders,
+}

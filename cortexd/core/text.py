@@ -1,11 +1,19 @@
-"""Shortening text, always with a mark, and naming it."""
+"""Requiring text, shortening it, always with a mark, and naming it."""
 
 import hashlib
 import re
 
+from cortex_client.errors import CortexError
+
 _TERMINAL_CODES = re.compile(
     r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 )
+
+
+def required(name: str, text: str) -> str:
+    if not text.strip():
+        raise CortexError(f"{name} is required", "invalid")
+    return text.strip()
 
 
 def cut(text: str, length: int) -> str:

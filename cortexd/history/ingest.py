@@ -12,6 +12,7 @@ from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.offload import offload
 from cortexd.core.queue import Queue, drain
+from cortexd.core.tables import Local
 from cortexd.history import steps, transcript
 from cortexd.history.digests import Digests
 from cortexd.history.model import Batch, Cursor
@@ -28,7 +29,8 @@ class History:
 
     def feature(self) -> Feature:
         queues = [self.transcripts, self._digests.queue]
-        return Feature({Ingest: self.ingest}, tasks={queue.name: queue.run for queue in queues}, queues=queues)
+        tasks = {queue.name: queue.run for queue in queues}
+        return Feature({Ingest: self.ingest}, tasks, queues, tables=[*steps.TABLES, Local("transcript")])
 
     def on_new_steps(self, queue: Queue) -> None:
         """Have a thread put in `queue` whenever it grows."""
@@ -78,10 +80,8 @@ class History:
         for id, session in batch.sessions.items():
             times = [step.at for step in batch.steps if step.session_id == id]
             times += [message.at for message in batch.messages if message.session_id == id]
-            for at in (min(times), max(times)):
-                counts.sessions += sessions.touch(
-                    tx, id, homes[id], at, agent=session.agent, directory=session.folder, branch=session.branch
-                )
+            where = {"agent": session.agent, "directory": session.folder, "branch": session.branch}
+            counts.sessions += sessions.touch(tx, id, homes[id], max(times), since=min(times), **where)
         for message in batch.messages:
             if message.speaker == "user":
                 sessions.add_prompt(

@@ -1,9 +1,14 @@
 """The rows of steps, and each session's last answer."""
 
+from datetime import datetime
+
 import msgspec
+from msgspec import Struct
 
 from cortexd.core.database import Connection
+from cortexd.core.tables import Exported, Outcome, insert_new
 from cortexd.history.model import Message, Step
+from cortexd.store.tables import OF_ITS_SESSIONS
 
 
 def add(tx: Connection, step: Step) -> bool:
@@ -45,3 +50,24 @@ def last_answer(db: Connection, session_id: str) -> str:
     sql = """SELECT text FROM last_answer WHERE session_id = ?
              AND NOT EXISTS (SELECT 1 FROM prompt WHERE session_id = last_answer.session_id AND created_at > at)"""
     return str(db.value(sql, session_id) or "")
+
+
+class AnswerRow(Struct):
+    session_id: str
+    at: datetime
+    text: str
+
+
+def _load_step(tx: Connection, step: Step) -> Outcome:
+    return insert_new(tx, "step", msgspec.structs.asdict(step))
+
+
+def _load_answer(tx: Connection, answer: AnswerRow) -> Outcome:
+    return insert_new(tx, "last_answer", msgspec.structs.asdict(answer))
+
+
+# Agents delete their transcripts after a while, and then the steps are the only record.
+TABLES = (
+    Exported("step", "steps", Step, f"SELECT * FROM step WHERE {OF_ITS_SESSIONS} ORDER BY id", _load_step),
+    Exported("last_answer", "answers", AnswerRow, f"SELECT * FROM last_answer WHERE {OF_ITS_SESSIONS}", _load_answer),
+)

@@ -12,6 +12,7 @@ from cortex_client.protocol import ListWatched, Watch
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.queue import Queue
+from cortexd.core.tables import Local
 from cortexd.history import transcript
 
 # The system's events are only hints: it misses files in new folders, and goes silent on a folder that was made anew.
@@ -30,7 +31,10 @@ class Watcher:
 
     def feature(self) -> Feature:
         return Feature(
-            {Watch: self.watch, ListWatched: self.watched}, tasks={"watcher": self._run}, catch_up=self._scan
+            {Watch: self.watch, ListWatched: self.watched},
+            tasks={"watcher": self._run},
+            tables=[Local("watched_folder")],
+            catch_up=self._scan,
         )
 
     async def watch(self, request: Watch, caller: Caller) -> None:

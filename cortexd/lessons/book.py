@@ -6,13 +6,15 @@ import msgspec
 from msgspec import Struct
 
 from cortex_client.protocol import Evidence, Lesson
-from cortexd.core.database import Connection, marks
+from cortexd.core.database import Connection, marks, now
 from cortexd.core.text import derived_uid, head_and_tail, one_line
+from cortexd.graph import truth
 from cortexd.history.model import Step
 from cortexd.lessons.recoveries import Recovery
 from cortexd.lessons.wording import Wording, code
-from cortexd.memory.writer import Writer
-from cortexd.store import observations
+from cortexd.memory import listing
+from cortexd.memory.writer import BY_SCHEDULE, Writer
+from cortexd.store import names, observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
@@ -56,7 +58,9 @@ def record(tx: Connection, writer: Writer, project: str, recovery: Recovery, wor
         last_seen=at,
         **msgspec.structs.asdict(wording),
     )
-    uid = derived_uid("lesson", project, row.program, row.signature)
+    # A lesson keeps its uid when its project is merged into another.
+    uids = [derived_uid("lesson", name, row.program, row.signature) for name in (project, *names.former(tx, project))]
+    uid = next((uid for uid in uids if observations.is_taken(tx, uid)), uids[0])
     known = observations.with_uid(tx, uid)
     if known and (old := tx.one(Row, "SELECT * FROM lesson WHERE observation_id = ?", known.id)):
         row = _merged(old, row)
@@ -72,18 +76,21 @@ def record(tx: Connection, writer: Writer, project: str, recovery: Recovery, wor
 
 
 def listed(db: Connection, reach: Reach) -> list[Lesson]:
-    condition, values = reach.observations()
+    condition, values = listing.current(reach)
     return db.all(Lesson, f"{_LISTED} WHERE {condition} {_MOST_MET_FIRST}", *values)
 
 
 def with_signatures(db: Connection, project: str, signatures: list[str]) -> list[Entry]:
-    sql = f"{_LISTED} WHERE signature IN ({marks(signatures)}) AND project = ? AND state = 'live' {_MOST_MET_FIRST}"
-    return db.all(Entry, sql, *signatures, project)
+    """Also those archived for disuse: a lesson that is heeded goes unused, until the day that its error is back."""
+    is_current, times = truth.is_current(now())
+    sql = f"""{_LISTED} WHERE signature IN ({marks(signatures)}) AND project = ? AND {is_current}
+              AND (state = 'live' OR (state = 'archived' AND archived_by = ?)) {_MOST_MET_FIRST}"""
+    return db.all(Entry, sql, *signatures, project, *times, BY_SCHEDULE)
 
 
 def evidence(db: Connection, id: int) -> list[Evidence]:
     return db.all(
-        Evidence, "SELECT * FROM evidence WHERE observation_id = ? ORDER BY at, rowid", observations.live(db, id).id
+        Evidence, "SELECT * FROM evidence WHERE observation_id = ? ORDER BY at, rowid", observations.kept(db, id).id
     )
 
 

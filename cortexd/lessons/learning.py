@@ -10,7 +10,7 @@ from cortexd.core.queue import Queue
 from cortexd.history import shell, steps
 from cortexd.history.ingest import History
 from cortexd.history.model import Step
-from cortexd.lessons import book, recoveries, wording
+from cortexd.lessons import book, recoveries, tables, wording
 from cortexd.lessons.recoveries import Recovery
 from cortexd.lessons.wording import Wording
 from cortexd.memory.writer import Writer
@@ -32,6 +32,7 @@ class Lessons:
             {ListLessons: self.listed, GetEvidence: self.evidence},
             tasks={"lessons": self._queue.run},
             queues=[self._queue],
+            tables=tables.TABLES,
         )
 
     async def listed(self, request: ListLessons, caller: Caller) -> list[Lesson]:

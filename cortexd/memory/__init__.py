@@ -1,1 +1,1 @@
-"""Saving, editing and deleting: the one way to write an observation."""
+"""The one way to write an observation, and its life from then on: conflicts, importance, the archive."""

@@ -1,24 +1,16 @@
 """Sessions and prompts that an agent reports itself, and the views of recent work."""
 
-from cortex_client.protocol import (
-    Context,
-    EndSession,
-    GetContext,
-    GetStats,
-    GetTimeline,
-    Observation,
-    Prompt,
-    SavePrompt,
-    Session,
-    StartSession,
-    Stats,
-    Timeline,
-)
+import dataclasses
+import os
+
+from cortex_client import protocol as p
+from cortex_client.errors import CortexError
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
-from cortexd.memory.notes import required
+from cortexd.core.text import cut, required
+from cortexd.memory import listing
 from cortexd.memory.writer import Writer
-from cortexd.store import observations, sessions
+from cortexd.store import names, observations, sessions
 from cortexd.store.observations import Record
 from cortexd.store.projects import Projects
 from cortexd.store.reach import Reach
@@ -34,72 +26,93 @@ class Activity:
     def feature(self) -> Feature:
         return Feature(
             {
-                StartSession: self.start,
-                EndSession: self.end,
-                SavePrompt: self.save_prompt,
-                GetContext: self.context,
-                GetTimeline: self.timeline,
-                GetStats: self.stats,
+                p.StartSession: self.start,
+                p.EndSession: self.end,
+                p.ListSessions: self.sessions,
+                p.SavePrompt: self.save_prompt,
+                p.ListPrompts: self.prompts,
+                p.GetContext: self.context,
+                p.GetTimeline: self.timeline,
+                p.GetStats: self.stats,
             }
         )
 
-    async def start(self, request: StartSession, caller: Caller) -> Session:
-        id, project = required("id", request.id), await self._projects.for_write(request.project, caller)
+    async def start(self, request: p.StartSession, caller: Caller) -> p.Session:
+        id = required("id", request.id)
+        project = await self._projects.for_write(request.project, _working_in(request.directory, caller))
 
-        def start(tx: Connection) -> Session:
+        def start(tx: Connection) -> p.Session:
             sessions.touch(tx, id, project, now(), directory=request.directory or None)
             return sessions.public(tx, id)
 
         return await self._db.write(start)
 
-    async def end(self, request: EndSession, caller: Caller) -> Session | None:
+    async def end(self, request: p.EndSession, caller: Caller) -> p.Session:
         id = required("id", request.id)
         self._writer.check_size(request.summary)
 
-        def end(tx: Connection) -> Session | None:
+        def end(tx: Connection) -> p.Session:
+            if not sessions.find(tx, id):
+                raise CortexError(f"session {cut(id, 80)} has not been started", "not_found")
             sessions.end(tx, id, now(), request.summary.strip() or None)
-            return sessions.find(tx, id) and sessions.public(tx, id)
+            return sessions.public(tx, id)
 
         return await self._db.write(end)
 
-    async def save_prompt(self, request: SavePrompt, caller: Caller) -> Prompt:
+    async def sessions(self, request: p.ListSessions, caller: Caller) -> list[p.Session]:
+        reach = await self._projects.reach(caller, request.project, request.all_projects)
+        return await self._db.read(sessions.recent, reach, request.limit, request.offset)
+
+    async def save_prompt(self, request: p.SavePrompt, caller: Caller) -> p.Prompt:
         self._writer.check_size(content := required("content", request.content))
-        project, at = await self._projects.for_write(request.project, caller), now()
-        session = request.session_id.strip() or sessions.manual_id(project)
+        there = _working_in(request.directory, caller)
+        project, at = await self._projects.for_write(request.project, there, request.session_id), now()
+        session, uid = request.session_id.strip() or sessions.manual_id(project), observations.new_uid()
 
         def save(tx: Connection) -> int:
             sessions.touch(tx, session, project, at)
-            return sessions.add_prompt(tx, observations.new_uid(), session, project, caller.source, content, at)
+            return sessions.add_prompt(tx, uid, session, project, caller.source, content, at)
 
-        return Prompt(await self._db.write(save), session, project, content, at)
+        return p.Prompt(await self._db.write(save), uid, session, project, content, at)
 
-    async def context(self, request: GetContext, caller: Caller) -> Context:
+    async def prompts(self, request: p.ListPrompts, caller: Caller) -> list[p.Prompt]:
+        reach = await self._projects.reach(caller, request.project, request.all_projects)
+        return await self._db.read(sessions.recent_prompts, reach, request.limit)
+
+    async def context(self, request: p.GetContext, caller: Caller) -> p.Context:
         reach = await self._projects.reach(caller, request.project, request.all_projects, request.scope)
-        return await self._db.read(_context, reach)
+        return await self._db.read(_context, reach, request.older_history)
 
-    async def timeline(self, request: GetTimeline, caller: Caller) -> Timeline:
+    async def timeline(self, request: p.GetTimeline, caller: Caller) -> p.Timeline:
         return await self._db.read(_timeline, request)
 
-    async def stats(self, request: GetStats, caller: Caller) -> Stats:
+    async def stats(self, request: p.GetStats, caller: Caller) -> p.Stats:
         return await self._db.read(sessions.stats)
 
 
-def _context(db: Connection, reach: Reach) -> Context:
-    notes = _public(observations.newest(db, reach, "note", _NOTES))
-    return Context(
-        sessions.recent(db, reach, _SESSIONS), sessions.recent_prompts(db, reach, _PROMPTS), notes, reach.names()
-    )
+def _working_in(directory: str, caller: Caller) -> Caller:
+    folder = os.path.join(caller.folder, directory.strip())
+    return dataclasses.replace(caller, folder=folder) if directory.strip() and os.path.isabs(folder) else caller
 
 
-def _timeline(db: Connection, request: GetTimeline) -> Timeline:
-    focus = observations.live(db, request.observation_id)
+def _context(db: Connection, reach: Reach, with_older: bool) -> p.Context:
+    pinned = listing.pinned(db, reach, _NOTES)
+    notes = [note for note in listing.newest(db, reach, "note", _NOTES + len(pinned)) if note not in pinned][:_NOTES]
+    older = listing.notes_by_year(db, reach, [note.id for note in (*pinned, *notes)]) if with_older else {}
+    recent, prompts = sessions.recent(db, reach, _SESSIONS), sessions.recent_prompts(db, reach, _PROMPTS)
+    return p.Context(recent, prompts, _public(notes), reach.names(), _public(pinned), older)
+
+
+def _timeline(db: Connection, request: p.GetTimeline) -> p.Timeline:
+    focus = observations.kept(db, request.observation_id)
+    names.expect(db, f"#{focus.id}", focus.project, request.project)
     session = sessions.public(db, focus.session_id)
     counts = (
         min(count if count > 0 else _NEIGHBOURS, session.observation_count) for count in (request.before, request.after)
     )
     before, after = observations.neighbours(db, focus, *counts)
-    return Timeline(session, _public(before), focus.public(), _public(after))
+    return p.Timeline(session, _public(before), focus.public(), _public(after))
 
 
-def _public(records: list[Record]) -> list[Observation]:
+def _public(records: list[Record]) -> list[p.Observation]:
     return [record.public() for record in records]

@@ -1,4 +1,4 @@
-"""The one way to write an observation: its row, its revisions and the search indexes change together."""
+"""The one way to write an observation: its row, its revisions, its entities and the indexes change together."""
 
 from datetime import datetime
 
@@ -6,11 +6,13 @@ from msgspec.structs import replace
 
 from cortex_client.errors import CortexError
 from cortexd.core.database import Connection
+from cortexd.graph import entities
 from cortexd.search.index import Index
 from cortexd.store import observations, sessions
-from cortexd.store.observations import Record
+from cortexd.store.observations import EarlierText, Record
 
 MAX_LABEL_BYTES = 4 << 10
+BY_SCHEDULE = "schedule"
 
 
 class Writer:
@@ -18,7 +20,10 @@ class Writer:
         self._index, self._max_bytes = index, max_bytes
 
     def check_size(self, content: str) -> None:
-        if (size := len(content.encode())) > self._max_bytes:
+        self.check_length(len(content.encode()))
+
+    def check_length(self, size: int) -> None:
+        if size > self._max_bytes:
             limit = f"{self._max_bytes:,} (memory.max_observation_length)"
             raise CortexError(f"content has {size:,} bytes, and the limit is {limit}", "too_large")
 
@@ -26,50 +31,65 @@ class Writer:
         self._check(record)
         sessions.touch(tx, record.session_id, record.project, record.created_at)
         record = observations.insert(tx, record)
-        if record.state == "live":
-            self._index.add(tx, record)
+        self._index.add(tx, record)
+        entities.note(tx, record)
         return record
 
     def change(self, tx: Connection, old: Record, new: Record) -> Record:
         """Store the next state of an observation. A note's earlier text becomes a revision."""
-        if new.text() != old.text():
-            self._check(new)
-            if old.kind == "note":
-                observations.keep_revision(tx, old, new.updated_at)
+        if (new.text(), new.project) != (old.text(), old.project):
+            self._check(new, with_content=new.content != old.content)
+        if new.text() != old.text() and old.kind == "note":
+            observations.keep_revision(tx, old, new.updated_at)
         observations.update(tx, new)
-        if _searchable(new) != _searchable(old):
-            self._index.remove(tx, old.id)
-            if new.state == "live":
-                self._index.add(tx, new)
+        self._index.change(tx, old, new)
+        if (new.text(), new.project, new.state) != (old.text(), old.project, old.state):
+            entities.note(tx, new)
         return new
 
     def derive(self, tx: Connection, record: Record) -> Record | None:
-        """Store the current text of a lesson or digest, unless someone has deleted it."""
+        """Store the current text of a lesson or digest, unless someone has put it away."""
         if observations.was_erased(tx, record.uid):
             return None
+        record = replace(record, captured=True)
         if not (old := observations.with_uid(tx, record.uid)):
             return self.add(tx, record)
-        if old.state != "live":
+        # What was archived for disuse is of use after all if it happens again.
+        recurs = old.state == "archived" and old.archived_by == BY_SCHEDULE and record.updated_at > old.updated_at
+        if old.state != "live" and not recurs:
             return None
-        new = replace(record, id=old.id)
+        new = replace(record, id=old.id, pinned=old.pinned)
         return old if new == old else self.change(tx, old, new)
 
-    def erase(self, tx: Connection, record: Record, at: datetime) -> None:
-        self._index.remove(tx, record.id)
-        observations.erase(tx, record, at)
-        self._index.scrub_later(tx)
+    def archive(self, tx: Connection, record: Record, at: datetime, by: str) -> Record:
+        return self.change(tx, record, replace(record, state="archived", archived_at=at, archived_by=by))
+
+    def delete(self, tx: Connection, record: Record, at: datetime) -> Record:
+        return self.change(tx, record, replace(record, state="deleted", deleted_at=at, updated_at=at))
+
+    def restore(self, tx: Connection, record: Record) -> Record:
+        live = replace(record, state="live", archived_at=None, archived_by=None, deleted_at=None)
+        return self.change(tx, record, live)
+
+    def set_history(self, tx: Connection, record: Record, texts: list[EarlierText]) -> None:
+        observations.rewrite_revisions(tx, record, texts)
+        self._index.rebuild(tx, record)
+
+    def reindex(self, tx: Connection, record: Record) -> None:
+        self._index.rebuild(tx, record)
+        entities.note(tx, record)
+
+    def erase(self, tx: Connection, record: Record, at: datetime, *, for_good: bool = True) -> None:
+        self._index.erase(tx, record.id)
+        observations.erase(tx, record, at, for_good=for_good)
 
     async def erased(self) -> None:
         """Wait until erased text has left the files."""
         await self._index.scrubbed()
 
-    def _check(self, record: Record) -> None:
-        if record.kind == "note":
+    def _check(self, record: Record, with_content: bool = True) -> None:
+        if record.kind == "note" and with_content:
             self.check_size(record.content)
-        for name in ("title", "type", "project", "session_id", "tool_name"):
+        for name in ("title", "type", "project", "org", "session_id", "tool_name"):
             if len((getattr(record, name) or "").encode()) > MAX_LABEL_BYTES:
                 raise CortexError(f"{name} is over the limit of 4 KiB", "too_large")
-
-
-def _searchable(record: Record) -> tuple[object, ...]:
-    return *record.text(), record.topic_key, record.project, record.scope, record.state

@@ -1,16 +1,21 @@
-"""The keyword index: BM25 by FTS5, over the terms of `terms.py`."""
+"""The keyword index of live observations: BM25 by FTS5, over the terms of `terms.py`."""
+
+from collections.abc import Iterable
 
 from cortexd.core.database import Connection, marks
 from cortexd.search import terms
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
-_TITLE_WEIGHT = 2.0
+TITLE_WEIGHT = 2.0
+
+
+def columns(record: Record) -> tuple[str, str]:
+    return terms.indexed(f"{record.title} {record.topic_key or ''}"), terms.indexed(record.content)
 
 
 def add(tx: Connection, record: Record) -> None:
-    title = terms.indexed(f"{record.title} {record.topic_key or ''}")
-    tx.insert("keyword", {"rowid": record.id, "title": title, "content": terms.indexed(record.content)})
+    tx.run("INSERT INTO keyword (rowid, title, content) VALUES (?, ?, ?)", record.id, *columns(record))
 
 
 def remove(tx: Connection, id: int) -> None:
@@ -19,16 +24,30 @@ def remove(tx: Connection, id: int) -> None:
 
 def compact(tx: Connection) -> None:
     """FTS5 only marks a row as deleted; its terms leave the file when the index is merged."""
-    tx.run("INSERT INTO keyword (keyword) VALUES ('optimize')")
+    for table in ("keyword", "past_keyword"):
+        tx.run(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
-def best(db: Connection, asked: list[str], reach: Reach, limit: int) -> dict[int, float]:
-    """The scores of the best observations that have any of the terms."""
+def joined(asked: Iterable[str], operator: str = "OR") -> str:
+    return f" {operator} ".join(f'"{term}"' for term in asked)
+
+
+def best(db: Connection, match: str, reach: Reach, limit: int, table: str = "keyword") -> dict[int, float]:
+    """The scores of the best observations that match."""
     condition, values = reach.observations()
-    sql = f"""SELECT keyword.rowid, -bm25(keyword, {_TITLE_WEIGHT}, 1.0) AS score
-              FROM keyword CROSS JOIN observation ON observation.id = keyword.rowid
-              WHERE keyword MATCH ? AND {condition} ORDER BY score DESC, keyword.rowid DESC LIMIT ?"""
-    return dict(db.execute(sql, (" OR ".join(f'"{term}"' for term in asked), *values, limit)).fetchall())
+    sql = f"""SELECT {table}.rowid, -bm25({table}, {TITLE_WEIGHT}, 1.0) AS score
+              FROM {table} CROSS JOIN observation ON observation.id = {table}.rowid
+              WHERE {table} MATCH ? AND {condition} ORDER BY score DESC, {table}.rowid DESC LIMIT ?"""
+    return dict(db.execute(sql, (match, *values, limit)).fetchall())
+
+
+def newest(db: Connection, groups: list[list[str]], reach: Reach, limit: int) -> list[int]:
+    """The latest observations that have every term of some group. Unranked, and so quick enough for a save."""
+    condition, values = reach.observations()
+    sql = f"""SELECT keyword.rowid FROM keyword CROSS JOIN observation ON observation.id = keyword.rowid
+              WHERE keyword MATCH ? AND {condition} ORDER BY keyword.rowid DESC LIMIT ?"""
+    match = " OR ".join(f"({joined(group, 'AND')})" for group in groups if group)
+    return db.column(sql, match, *values, limit) if match else []
 
 
 def shared_terms(db: Connection, asked: list[str], ids: list[int]) -> dict[int, int]:
@@ -36,3 +55,11 @@ def shared_terms(db: Connection, asked: list[str], ids: list[int]) -> dict[int, 
     wanted = set(asked)
     rows = db.execute(f"SELECT rowid, title || ' ' || content FROM keyword WHERE rowid IN ({marks(ids)})", ids)
     return {id: len(wanted.intersection(text.split())) for id, text in rows}
+
+
+def check(db: Connection, project: str | None) -> tuple[str, str, str]:
+    sql = """SELECT count(*) FROM observation WHERE project IS coalesce(?, project)
+             AND (state = 'live') != EXISTS (SELECT 1 FROM keyword WHERE rowid = observation.id)"""
+    if wrong := db.value(sql, project):
+        return "error", f"The keyword index is wrong about {wrong:,} of the observations.", "Run `cortexctl reindex`."
+    return "ok", "The keyword index agrees with the rows.", ""

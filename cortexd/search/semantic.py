@@ -13,7 +13,7 @@ from cortexd.core.log import describe
 from cortexd.core.queue import Queue
 from cortexd.search import embedder
 from cortexd.search.embedder import Embedder, Vector
-from cortexd.search.vectors import Vectors
+from cortexd.search.vectors import Label, Vectors
 from cortexd.store import observations
 from cortexd.store.observations import Record
 
@@ -42,8 +42,14 @@ class Semantic:
         tx.run("DELETE FROM vector WHERE observation_id = ?", id)
         tx.after_commit(lambda: self.vectors.discard(id))
 
-    def embed_query(self, query: str) -> Vector | None:
+    def relabel(self, tx: Connection, record: Record) -> None:
+        tx.after_commit(lambda: self.vectors.relabel(record.id, _label(record)))
+
+    def embed(self, query: str) -> Vector | None:
         return self._model.embed(query) if self.status.state == "ready" else None
+
+    def embed_record(self, record: Record) -> Vector:
+        return self._model.embed(f"{record.title}\n{record.content}")
 
     async def settled(self) -> None:
         """Wait until the model is ready, or known not to be."""
@@ -89,16 +95,23 @@ class Semantic:
         self.queue.put(tx, *missing)
 
     async def _embed(self, keys: list[str]) -> None:
-        records = await self._db.read(observations.several, [int(key) for key in keys])
-        vectors = await asyncio.to_thread(lambda: [self._model.embed(f"{r.title}\n{r.content}") for r in records])
+        records = await self._db.read(_live, [int(key) for key in keys])
+        vectors = await asyncio.to_thread(lambda: [self.embed_record(record) for record in records])
         await self._db.write(self._store, records, vectors)
 
     def _store(self, tx: Connection, embedded: list[Record], vectors: list[Vector]) -> None:
-        current = {record.id: record for record in observations.several(tx, [record.id for record in embedded])}
+        current = {record.id: record for record in _live(tx, [record.id for record in embedded])}
         for record, vector in zip(embedded, vectors, strict=True):
             # One that was edited meanwhile is in the queue again.
-            if (latest := current.get(record.id)) and latest.text() == record.text():
+            if (latest := current.get(record.id)) and (latest.title, latest.content) == (record.title, record.content):
                 data = vector.astype(_ON_DISK).tobytes()
                 tx.run("REPLACE INTO vector VALUES (?, ?, ?)", record.id, embedder.NAME, data)
-                label = (latest.project, latest.scope, latest.type)
-                tx.after_commit(functools.partial(self.vectors.put, record.id, label, vector))
+                tx.after_commit(functools.partial(self.vectors.put, record.id, _label(latest), vector))
+
+
+def _live(db: Connection, ids: list[int]) -> list[Record]:
+    return [record for record in observations.several(db, ids) if record.state == "live"]
+
+
+def _label(record: Record) -> Label:
+    return record.project, record.scope, record.type

@@ -36,10 +36,17 @@ def indexed(text: str) -> str:
 
 def asked(query: str) -> list[str]:
     """The distinct terms of a query. Stop words count only if it has nothing else."""
-    pieces = _split(query)
-    telling = [(run, word) for run, word in pieces if word.lower() not in _STOP_WORDS]
+    return telling(query) or _distinct(_split(query))
+
+
+def telling(text: str) -> list[str]:
+    """The distinct terms of a text, without stop words."""
+    return _distinct([(run, word) for run, word in _split(text) if word.lower() not in _STOP_WORDS])
+
+
+def _distinct(pieces: list[tuple[str, str]]) -> list[str]:
     terms: list[str] = []
-    for run, word in telling or pieces:
+    for run, word in pieces:
         terms += (_pairs(run) or [run]) if run else _forms(word)
     return list(dict.fromkeys(terms))
 

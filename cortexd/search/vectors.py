@@ -50,16 +50,33 @@ class Vectors:
             if matrix := self._home_of.pop(id, None):
                 matrix.remove(id)
 
-    def nearest(self, query: Vector, reach: Reach, limit: int, also: Iterable[int]) -> dict[int, float]:
+    def relabel(self, id: int, label: Label) -> None:
+        with self._turn:
+            if (home := self._home_of.get(id)) and home is not self._matrices[label]:
+                self.put(id, label, home.rows[home.row_of[id]].copy())
+
+    def of(self, ids: list[int]) -> tuple[list[int], Vector]:
+        """Those of the observations that have a vector, and a copy of the vectors."""
+        with self._turn:
+            homes = {id: self._home_of[id] for id in ids if id in self._home_of}
+            rows = [home.rows[home.row_of[id]] for id, home in homes.items()]
+            return list(homes), np.array(rows, np.float32).reshape(-1, DIMENSIONS)
+
+    def nearest(
+        self, query: Vector, reach: Reach, limit: int, also: Iterable[int], among: list[int] | None = None
+    ) -> dict[int, float]:
         """The cosines of the nearest observations, and of those in `also` that have a vector."""
         cosines: dict[int, float] = {}
+        allowed = None if among is None else np.array(among, np.int64)
         with self._turn:
             for label, matrix in self._matrices.items():
                 if matrix.ids and reach.covers(*label):
                     # einsum, because `@` wakes a pool of BLAS threads that then spin.
                     scores = np.einsum("ij,j->i", matrix.rows[: len(matrix.ids)], query)
+                    if allowed is not None:
+                        scores[~np.isin(matrix.ids, allowed)] = -np.inf
                     best = np.argpartition(-scores, min(limit, len(scores)) - 1)[:limit]
-                    cosines.update((matrix.ids[row], float(scores[row])) for row in best)
+                    cosines.update((matrix.ids[row], float(scores[row])) for row in best if scores[row] > -np.inf)
             found = dict(sorted(cosines.items(), key=lambda pair: -pair[1])[:limit])
             for id in also:
                 if home := self._home_of.get(id):

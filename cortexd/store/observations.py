@@ -9,11 +9,13 @@ from msgspec import Struct
 
 from cortex_client.errors import CortexError
 from cortex_client.protocol import Observation, Revision
+from cortex_client.protocol.arguments import LARGEST_ID
 from cortexd.core.database import Connection, marks
-from cortexd.store import projects
+from cortexd.store import names
 from cortexd.store.reach import Reach
 
-_LARGEST_ID = 2**63 - 1
+# An imported id is kept only if it is under this, so that one odd row cannot make all later ids long.
+_LARGEST_KEPT_ID = 10_000_000
 LIVE_NOTE = "state = 'live' AND kind = 'note'"
 
 
@@ -30,8 +32,12 @@ class Record(Struct, kw_only=True, frozen=True):
     state: str = "live"
     project: str | None
     scope: str = "project"
+    org: str | None = None
     type: str
     topic_key: str | None = None
+    pinned: bool = False
+    captured: bool = False
+    """By Cortex itself: nobody saved or imported it."""
     session_id: str
     source: str
     tool_name: str | None = None
@@ -41,6 +47,10 @@ class Record(Struct, kw_only=True, frozen=True):
     created_at: datetime
     updated_at: datetime
     last_seen_at: datetime | None = None
+    review_after: datetime | None = None
+    archived_at: datetime | None = None
+    archived_by: str | None = None
+    """user, agent or schedule"""
     deleted_at: datetime | None = None
     title: str
     content: str
@@ -52,23 +62,57 @@ class Record(Struct, kw_only=True, frozen=True):
         return self.type, self.title, self.content
 
 
+class EarlierText(Struct, frozen=True):
+    """A revision on its way between stores."""
+
+    type: str
+    title: str
+    content: str
+    replaced_at: datetime
+
+    def text(self) -> tuple[str, str, str]:
+        return self.type, self.title, self.content
+
+
 def content_hash(content: str) -> str:
     return hashlib.sha256(" ".join(content.lower().split()).encode()).hexdigest()
 
 
 def find(db: Connection, id: int) -> Record | None:
-    return db.one(Record, "SELECT * FROM observation WHERE id = ?", id) if 0 < id <= _LARGEST_ID else None
+    return db.one(Record, "SELECT * FROM observation WHERE id = ?", id) if 0 < id <= LARGEST_ID else None
 
 
-def live(db: Connection, id: int) -> Record:
-    record = find(db, id)
-    if not record or record.state != "live":
+def known(db: Connection, id: int) -> Record:
+    """In any state."""
+    if not (record := find(db, id)):
         raise CortexError(f"Observation #{id} not found", "not_found")
     return record
 
 
+def kept(db: Connection, id: int) -> Record:
+    """Live or archived."""
+    if (record := known(db, id)).state == "deleted":
+        raise CortexError(f"Observation #{id} not found", "not_found")
+    return record
+
+
+def live(db: Connection, id: int) -> Record:
+    if (record := kept(db, id)).state != "live":
+        raise CortexError(f"Observation #{id} is archived; `cortexctl restore {id}` brings it back", "conflict")
+    return record
+
+
 def several(db: Connection, ids: list[int]) -> list[Record]:
-    return db.all(Record, f"SELECT * FROM observation WHERE id IN ({marks(ids)}) AND +state = 'live'", *ids)
+    """In any state."""
+    return db.all(Record, f"SELECT * FROM observation WHERE id IN ({marks(ids)}) ORDER BY id", *ids)
+
+
+def in_reach(db: Connection, reach: Reach, among: list[int] | None = None) -> list[int]:
+    condition, values = reach.observations()
+    if among is None:
+        return db.column(f"SELECT id FROM observation WHERE {condition}", *values)
+    sql = f"SELECT id FROM observation NOT INDEXED WHERE id IN ({marks(among)}) AND {condition}"
+    return db.column(sql, *among, *values)
 
 
 def origins(db: Connection, ids: list[int]) -> list[tuple[int, str, datetime]]:
@@ -81,14 +125,25 @@ def with_uid(db: Connection, uid: str) -> Record | None:
     return db.one(Record, "SELECT * FROM observation WHERE uid = ?", uid)
 
 
+def id_of(db: Connection, uid: str) -> int | None:
+    id: int | None = db.value("SELECT id FROM observation WHERE uid = ?", uid)
+    return id
+
+
 def was_erased(db: Connection, uid: str) -> bool:
     return bool(db.value("SELECT 1 FROM tombstone WHERE uid = ?", uid))
 
 
-def with_topic(db: Connection, note: Record) -> Record | None:
+def is_taken(db: Connection, uid: str) -> bool:
+    return bool(id_of(db, uid)) or was_erased(db, uid)
+
+
+def with_topic(db: Connection, note: Record) -> list[Record]:
+    """The latest first."""
     sql = f"""SELECT * FROM observation INDEXED BY observation_topic
-              WHERE topic_key = ? AND project IS ? AND scope = ? AND {LIVE_NOTE} ORDER BY updated_at DESC LIMIT 1"""
-    return db.one(Record, sql, note.topic_key, note.project, note.scope)
+              WHERE topic_key = ? AND project IS ? AND scope = ? AND org IS ? AND {LIVE_NOTE}
+              ORDER BY updated_at DESC, id DESC"""
+    return db.all(Record, sql, note.topic_key, note.project, note.scope, note.org)
 
 
 def with_content(db: Connection, note: Record) -> list[Record]:
@@ -96,14 +151,6 @@ def with_content(db: Connection, note: Record) -> list[Record]:
     sql = f"""SELECT * FROM observation INDEXED BY observation_hash
               WHERE content_hash = ? AND project IS ? AND {LIVE_NOTE} ORDER BY id DESC"""
     return db.all(Record, sql, content_hash(note.content), note.project)
-
-
-def newest(db: Connection, reach: Reach, kind: str, limit: int, types: tuple[str, ...] = ()) -> list[Record]:
-    condition, values = reach.observations()
-    if types:
-        condition += f" AND type IN ({marks(types)})"
-    sql = f"SELECT * FROM observation WHERE kind = ? AND {condition} ORDER BY created_at DESC, id DESC LIMIT ?"
-    return db.all(Record, sql, kind, *values, *types, limit)
 
 
 def neighbours(db: Connection, focus: Record, before: int, after: int) -> tuple[list[Record], list[Record]]:
@@ -117,8 +164,22 @@ def revisions(db: Connection, id: int) -> list[Revision]:
     return db.all(Revision, "SELECT * FROM revision WHERE observation_id = ? ORDER BY number", id)
 
 
+def as_of(db: Connection, record: Record, at: datetime) -> Record:
+    """With the text that it had at a time."""
+    sql = "SELECT * FROM revision WHERE observation_id = ? AND replaced_at > ? ORDER BY number LIMIT 1"
+    if not (then := db.one(Revision, sql, record.id, at)):
+        return record
+    text = {"type": then.type, "title": then.title, "content": then.content}
+    return msgspec.structs.replace(record, updated_at=then.written_at, **text)
+
+
 def insert(tx: Connection, record: Record) -> Record:
-    return msgspec.structs.replace(record, id=tx.insert("observation", _prepare(tx, record)))
+    """A record that comes with an id keeps it, if no observation can ever have had that id."""
+    row = _prepare(tx, record)
+    if 0 < record.id <= _LARGEST_KEPT_ID:
+        last = tx.value("SELECT seq FROM sqlite_sequence WHERE name = 'observation'") or 0
+        row["id"] = max(record.id, last + 1)
+    return msgspec.structs.replace(record, id=tx.insert("observation", row))
 
 
 def update(tx: Connection, record: Record) -> None:
@@ -133,21 +194,30 @@ def keep_revision(tx: Connection, old: Record, replaced_at: datetime) -> None:
     tx.insert("revision", row | {"written_at": since or old.created_at, "replaced_at": replaced_at})
 
 
-def erase(tx: Connection, record: Record, at: datetime) -> None:
+def rewrite_revisions(tx: Connection, record: Record, texts: list[EarlierText]) -> None:
+    tx.run("DELETE FROM revision WHERE observation_id = ?", record.id)
+    for text in sorted(texts, key=lambda text: text.replaced_at):
+        then = msgspec.structs.replace(record, type=text.type, title=text.title, content=text.content)
+        keep_revision(tx, then, text.replaced_at)
+
+
+def erase(tx: Connection, record: Record, at: datetime, *, for_good: bool = True) -> None:
+    """Unless it is `for_good`, there is no tombstone, and the observation may be learnt again."""
     tx.run("DELETE FROM observation WHERE id = ?", record.id)
-    tx.insert("tombstone", {"uid": record.uid, "deleted_at": at})
-    _log_change(tx, record.uid)
+    if for_good:
+        tx.insert("tombstone", {"uid": record.uid, "deleted_at": at}, "DO NOTHING")
+    log_change(tx, record.uid)
 
 
 def _prepare(tx: Connection, record: Record) -> dict[str, object]:
-    projects.ensure(tx, record.project)
-    _log_change(tx, record.uid)
+    names.ensure(tx, record.project)
+    log_change(tx, record.uid)
     row = msgspec.structs.asdict(record) | {"content_hash": content_hash(record.content)}
     del row["id"]
     return row
 
 
-def _log_change(tx: Connection, uid: str) -> None:
+def log_change(tx: Connection, uid: str) -> None:
     sql = """REPLACE INTO change (uid, clock, origin)
              VALUES (?, coalesce((SELECT max(clock) FROM change), 0) + 1, (SELECT origin FROM identity))"""
     tx.run(sql, uid)

@@ -11,6 +11,7 @@ from cortex_client.errors import CortexError
 from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller
 from cortexd.core.redaction import redact
+from cortexd.store import names, sessions
 from cortexd.store.reach import Reach, normal_scope
 from cortexd.store.repository import Place, locate
 
@@ -39,29 +40,31 @@ class Projects:
         known = await self._db.read(_enclosing, place)
         return known.project if known else None
 
-    async def for_write(self, named: str, caller: Caller) -> str:
-        return named.strip() or await self.of(caller.folder)
+    async def for_write(self, named: str, caller: Caller, session_id: str = "") -> str | None:
+        """A caller with no folder writes to the project of its session, or to none."""
+        if named.strip():
+            return await self._db.read(names.canonical, named)
+        if caller.folder:
+            return await self.of(caller.folder)
+        session = await self._db.read(sessions.find, session_id.strip())
+        return session.project if session else None
 
     async def reach(self, caller: Caller, named: str, everywhere: bool, scope: str = "", type: str = "") -> Reach:
         scope = normal_scope(scope) if scope.strip() else ""
         if named.strip() and everywhere:
             raise CortexError("give either a project or all projects, not both", "invalid")
-        if everywhere:
-            return Reach(None, scope=scope, type=type)
         if named.strip():
-            return Reach((named.strip(),), scope=scope, type=type)
+            return Reach((await self._db.read(names.canonical, named),), scope=scope, type=type)
+        if everywhere or not caller.folder:
+            return Reach(None, scope=scope, type=type)
         current = await self.of(caller.folder, writing=False)
-        return Reach((current, *sorted(caller.named_projects - {current})), with_shared=True, scope=scope, type=type)
-
-
-def ensure(tx: Connection, project: str | None) -> None:
-    if project:
-        tx.insert("project", {"name": project}, "DO NOTHING")
+        others = {await self._db.read(names.canonical, name) for name in tuple(caller.named_projects)} - {current}
+        return Reach((current, *sorted(others)), with_shared=True, scope=scope, type=type)
 
 
 def _bind(tx: Connection, place: Place) -> str:
     project, _ = _identify(tx, place)
-    ensure(tx, project)
+    names.ensure(tx, project)
     tx.run("DELETE FROM checkout WHERE folder = ?", place.folder)
     tx.insert("checkout", {**msgspec.structs.asdict(place), "project": project})
     return project
@@ -123,7 +126,14 @@ def _free_name(db: Connection, place: Place) -> str:
     checkouts = db.all(Checkout, "SELECT * FROM checkout")
     is_ambiguous = len({known.project for known in checkouts if os.path.basename(known.folder) == parts[-1]}) > 1
     taken = {known.project for known in checkouts if is_ambiguous or not _may_share(known, place)}
-    return next(name for name in itertools.chain(qualified, numbered) if name not in taken)
+    # Engram names a project after its remote, so imported notes may be waiting under that name.
+    imported = not names.find(db, parts[-1]) and place.remote and names.find(db, os.path.basename(place.remote))
+    wanted = itertools.chain([imported] if imported and not _is_bound(checkouts, imported) else [], qualified, numbered)
+    return next(project for name in wanted if (project := names.canonical(db, name)) not in taken)
+
+
+def _is_bound(checkouts: list[Checkout], project: str) -> bool:
+    return any(known.project == project for known in checkouts)
 
 
 def _may_share(known: Checkout, place: Place) -> bool:

@@ -1,12 +1,17 @@
 """Which rows a read covers."""
 
+from datetime import datetime
+
 from msgspec import Struct
 
 from cortexd.core.database import marks
 
+_LIVE_THEN = "created_at <= ? AND coalesce(deleted_at > ?, TRUE) AND coalesce(archived_at > ?, TRUE)"
+
 
 def normal_scope(scope: str) -> str:
-    return "personal" if scope.strip().lower() == "personal" else "project"
+    """Engram's later `global` is what `personal` is here: found from every project."""
+    return "personal" if scope.strip().lower() in ("personal", "global") else "project"
 
 
 class Reach(Struct, frozen=True):
@@ -16,17 +21,24 @@ class Reach(Struct, frozen=True):
     """Also what belongs everywhere: personal notes, and those without a project."""
     scope: str = ""
     type: str = ""
+    org: str = ""
+    state: str = "live"
+    as_of: datetime | None = None
+    """In place of a state: what was live at this time."""
 
     def covers(self, project: str | None, scope: str, type: str) -> bool:
+        """Whether observations with these labels can be in reach."""
         shared = self.with_shared and (project is None or scope == "personal")
         in_project = self.projects is None or project in self.projects or shared
         return in_project and self.scope in ("", scope) and self.type in ("", type)
 
-    def observations(self) -> tuple[str, list[str]]:
-        """`covers` as an SQL condition on live observations, with its values."""
-        in_project, values = self.rows()
-        conditions = ["state = 'live'", f"({in_project} OR scope = 'personal')" if self.with_shared else in_project]
-        for column, wanted in (("scope", self.scope), ("type", self.type)):
+    def observations(self) -> tuple[str, list[object]]:
+        """An SQL condition on observations, with its values."""
+        in_project, names = self.rows()
+        conditions = [f"({in_project} OR scope = 'personal')" if self.with_shared else in_project]
+        conditions.append(_LIVE_THEN if self.as_of else "state = ?")
+        values: list[object] = [*names, *([self.as_of] * 3 if self.as_of else [self.state])]
+        for column, wanted in (("scope", self.scope), ("type", self.type), ("org", self.org)):
             if wanted:
                 conditions.append(f"{column} = ?")
                 values.append(wanted)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from cortex_client.protocol import Prompt, Session, Stats
 from cortexd.core.database import Connection
-from cortexd.store import projects
+from cortexd.store import names
 from cortexd.store.observations import LIVE_NOTE
 from cortexd.store.reach import Reach
 
@@ -15,7 +15,6 @@ _WITH_COUNT = (
 
 class SessionRow(Session):
     agent: str | None
-    directory: str | None
     branch: str | None
     active_at: datetime
 
@@ -31,20 +30,25 @@ def touch(
     project: str | None,
     at: datetime,
     *,
+    since: datetime | None = None,
     agent: str | None = None,
     directory: str | None = None,
     branch: str | None = None,
 ) -> bool:
-    """Note activity in a session, filling only what it lacks. True if the session is new."""
-    projects.ensure(tx, project)
+    """Note activity in a session, filling only what it lacks. True if the session is new.
+
+    Only `since` can put its start back: a note may be older than the session that last revised it.
+    """
+    names.ensure(tx, project)
     is_new = not tx.value("SELECT 1 FROM session WHERE id = ?", id)
+    earlier_start = ", started_at = min(started_at, excluded.started_at)" if since else ""
     row = {"id": id, "project": project, "agent": agent, "directory": directory, "branch": branch}
     tx.insert(
         "session",
-        row | {"started_at": at, "active_at": at},
-        """DO UPDATE SET project = coalesce(project, excluded.project), agent = coalesce(agent, excluded.agent),
+        row | {"started_at": since or at, "active_at": at},
+        f"""DO UPDATE SET project = coalesce(project, excluded.project), agent = coalesce(agent, excluded.agent),
            directory = coalesce(directory, excluded.directory), branch = coalesce(branch, excluded.branch),
-           started_at = min(started_at, excluded.started_at), active_at = max(active_at, excluded.active_at)""",
+           active_at = max(active_at, excluded.active_at) {earlier_start}""",
     )
     return is_new
 
@@ -62,17 +66,18 @@ def public(db: Connection, id: str) -> Session:
     return session
 
 
-def recent(db: Connection, reach: Reach, limit: int) -> list[Session]:
+def recent(db: Connection, reach: Reach, limit: int, offset: int = 0) -> list[Session]:
     condition, values = reach.rows()
-    latest = f"SELECT * FROM session WHERE {condition} ORDER BY active_at DESC LIMIT ?"
-    return db.all(Session, f"SELECT {_WITH_COUNT} FROM ({latest}) AS session ORDER BY active_at DESC", *values, limit)
+    latest = f"SELECT * FROM session WHERE {condition} ORDER BY active_at DESC LIMIT ? OFFSET ?"
+    sql = f"SELECT {_WITH_COUNT} FROM ({latest}) AS session ORDER BY active_at DESC"
+    return db.all(Session, sql, *values, limit, offset)
 
 
 def add_prompt(
     tx: Connection, uid: str, session_id: str, project: str | None, source: str, content: str, at: datetime
 ) -> int:
     """The new prompt's id, or 0 if the store has it already."""
-    projects.ensure(tx, project)
+    names.ensure(tx, project)
     row = {"uid": uid, "session_id": session_id, "project": project, "source": source, "content": content}
     return tx.insert("prompt", row | {"created_at": at}, "DO NOTHING")
 

@@ -1,13 +1,22 @@
+import contextlib
+import gzip
 import json
+import shutil
+import sqlite3
 from collections import Counter
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from cortex_client.protocol import Delete, Get, Search, Update
-from cortexd.admin import engram_export
-from tests.sandbox import DATA
+from cortex_client import CortexError
+from cortex_client.protocol import Delete, Get, ImportJson, ListEdges, ListObservations, Search, Unpin, Update
+from cortexd.admin import sources
+from tests.sandbox import DATA, eventually
 
-CLASSIC = DATA / "engram/classic.json"
+ENGRAM = DATA / "engram"
+CLASSIC = ENGRAM / "classic/export.json"
+NOTHING = {"sessions": 0, "observations": 0, "prompts": 0, "projects": []}
 
 
 def changed(box, change):
@@ -16,60 +25,249 @@ def changed(box, change):
     return path
 
 
+def copied(box, name):
+    return shutil.copytree(ENGRAM / name, box.home / "engram")
+
+
+def snapshot(folder):
+    return {
+        path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in [folder, *folder.rglob("*")]
+    }
+
+
+def listed(cortex, state):
+    return cortex.call(ListObservations(state=state, limit=1000, all_projects=True))
+
+
 @pytest.mark.parametrize(
-    ("name", "counts", "left_out"), [("classic", [7, 27, 6], {}), ("latest", [8, 28, 6], {"relations": 3, "pins": 2})]
+    ("form", "sessions", "deleted", "prompts", "live"),
+    [
+        ("early/engram.db", 4, 0, 4, (7, 6, 4, 1)),
+        *((f"classic/{form}", 7, 2, 6, (10, 11, 5, 1)) for form in ("engram.db", "export.json", "sync")),
+        *((f"latest/{form}", 8, 2, 6, (12, 11, 4, 1)) for form in ("engram.db", "export.json")),
+        ("latest/sync", 8, 2, 0, (12, 11, 4, 1)),
+    ],
 )
-def test_an_export_arrives_whole_and_once(box, cortex, name, counts, left_out):
-    file = DATA / f"engram/{name}.json"
-    assert box.ctl("import", "--from-json", file)["left_out"] == left_out
-    assert box.ctl("import", "--from-json", file)["observations"] == 0
-    assert [box.ctl("stats")[rows] for rows in ("sessions", "observations", "prompts")] == counts
-    rows = dict(enumerate(json.loads(file.read_text())["observations"], 1))
-    live = {id: row for id, row in rows.items() if not row.get("deleted_at")}
-    stored = [cortex.call(Get(id)) for id in live]
-    assert Counter((o.title, o.content, o.project, f"{o.created_at:%F %T}") for o in stored) == Counter(
-        (row["title"], row["content"], row.get("project") or None, row["created_at"]) for row in live.values()
+def test_every_form_arrives_whole_and_once_and_is_left_untouched(box, cortex, form, sessions, deleted, prompts, live):
+    generation, name = form.split("/")
+    before = snapshot(folder := copied(box, generation))
+    for new in (sum(live) + deleted, 0):
+        report = box.ctl("import", "--from-json" if name.endswith("json") else "--from-engram", folder / name)
+        assert (report["observations"], report["updated"], report["left_out"]) == (new, 0, {})
+        stats = box.ctl("stats")
+        assert (stats["sessions"], stats["observations"], stats["prompts"]) == (sessions, sum(live), prompts)
+        projects = Counter(note.project for note in listed(cortex, "current") + listed(cortex, "superseded"))
+        assert projects == dict(zip(("tidepool", "ledgerly", "kumo-docs", None), live, strict=True))
+        assert len(listed(cortex, "deleted")) == deleted
+    assert snapshot(folder) == before
+
+
+def test_ids_texts_pins_versions_and_relations_are_kept(box, cortex):
+    box.ctl("import", "--from-engram", copied(box, "latest"))
+    for row in json.loads((ENGRAM / "latest/export.json").read_text())["observations"]:
+        note = cortex.call(Get(row["id"], include_deleted=True))
+        assert (note.title, note.content, note.project) == (row["title"], row["content"], row.get("project") or None)
+        assert (f"{note.created_at:%F %T}", note.pinned, note.org) == (
+            row["created_at"],
+            bool(row.get("pinned")),
+            row.get("org"),
+        )
+    assert [old["title"] for old in box.ctl("revisions", 1)] == [
+        "Buoy readings flow through one MQTT topic per station"
+    ]
+    assert {(edge.from_id, edge.verdict, edge.to_id) for edge in cortex.call(ListEdges())} == {
+        (31, "supersedes", 22),
+        (21, "related", 1),
+        (32, "pending", 3),
+    }
+    assert "ISO 8601" in cortex.call(Search("write dates")).hits[0].title  # It was global.
+    assert '"judged"' in box.mcp().start().call(
+        "mem_judge", judgment_id="rel-420b0ebe378c74dc", relation="not_conflict"
     )
 
 
-def test_importing_again_undoes_no_edit_and_no_deletion(box, cortex):
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_forms_of_one_memory_add_up_to_that_memory(box, cortex, step):
+    for form in ["classic/sync", "classic/export.json", "latest/sync", "latest/export.json", "latest/engram.db"][
+        ::step
+    ]:
+        box.ctl("import", "--from-engram", ENGRAM / form)
+    notes = listed(cortex, "current") + listed(cortex, "superseded")
+    assert (len({note.title for note in notes}), box.ctl("stats")["prompts"]) == (len(notes), 6)
+    assert (sum(note.pinned for note in notes), len(cortex.call(ListEdges()))) == (2, 3)
+    assert ("JetStream" in cortex.call(Get(1)).title, len(box.ctl("revisions", 1))) == (True, 1)
+
+
+def test_a_teammates_copy_under_other_ids_adds_nothing(box):
     box.ctl("import", "--from-json", CLASSIC)
+    renumber = lambda export: [row.update(id=row["id"] + 500) for row in export["observations"] + export["prompts"]]  # noqa: E731
+    report = box.ctl("import", "--from-json", changed(box, renumber))
+    assert (report["observations"], report["prompts"]) == (0, 0)
+
+
+def test_rows_that_are_only_in_the_journal_of_a_running_engram_arrive(box):
+    with contextlib.closing(sqlite3.connect((folder := copied(box, "classic")) / "engram.db")) as engram:
+        engram.execute("PRAGMA wal_autocheckpoint = 0")
+        engram.execute(
+            "INSERT INTO observations (session_id, type, title, content) VALUES ('tp-001', '', 'Fresh', 'x')"
+        )
+        engram.commit()
+        before = snapshot(folder)
+        box.ctl("import", "--from-engram", folder)
+        assert (box.ctl("stats")["observations"], snapshot(folder)) == (28, before)
+
+
+def test_a_damaged_database_loses_no_row(box, cortex):
+    with contextlib.closing(sqlite3.connect(file := box.home / "odd.db")) as engram:
+        engram.executescript("""
+            CREATE TABLE sessions (id, project, directory, started_at);
+            CREATE TABLE observations (created_at, project, content, title, type, session_id, id, revision_count);
+            INSERT INTO observations VALUES
+                ('2026-01-01', 'Shop', CAST(x'636166c3' AS TEXT), 'Cut', 'manual', 's', 1, 0),
+                ('2026-01-01', CAST('shop ' AS BLOB), 'same', 'Twin', '', 's', 1, NULL),
+                ('2026-01-01', 'SHOP', 'same', 'Twin', '', 's', 1, 1),
+                ('2026-01-01', '', '', '', NULL, 's', NULL, 1),
+                ('2026-01-01', NULL, 'body', printf('%.5000c', 'x'), 'manual', 's', NULL, 1);
+        """)
+    for _ in range(2):
+        box.ctl("import", "--from-engram", file)
+        assert box.ctl("stats") == {"sessions": 1, "observations": 5, "prompts": 0, "projects": ["Shop"]}
+    assert cortex.call(Get(1)).content == "caf\ufffd"
+    assert cortex.call(Get(5)).content == "x" * 5000 + "\n\nbody"
+
+
+def test_importing_again_undoes_no_edit_no_deletion_and_no_unpinning(box, cortex):
+    box.ctl("import", "--from-engram", latest := ENGRAM / "latest/export.json")
     cortex.call(Update(1, content="edited here"))
     cortex.call(Delete(2))
     cortex.call(Delete(3, hard_delete=True))
+    cortex.call(Unpin(8))
     later = {"content": "edited in Engram", "updated_at": "2026-09-09 00:00:00"}
-    counts = box.ctl("import", "--from-json", changed(box, lambda export: export["observations"][3].update(later)))
-    assert (counts["observations"], counts["updated"], box.ctl("stats")["observations"]) == (0, 1, 25)
+    assert (
+        box.ctl("import", "--from-json", changed(box, lambda export: export["observations"][3].update(later)))[
+            "updated"
+        ]
+        == 1
+    )
+    report = box.ctl("import", "--from-engram", latest)
+    assert (report["observations"], report["left_out"], cortex.call(Get(8)).pinned) == (0, {}, False)
     assert {hit.id for hit in cortex.call(Search("edited", all_projects=True)).hits} >= {1, 4}
+    assert {2, 3}.isdisjoint(note.id for note in listed(cortex, "current"))
+
+
+def test_what_engram_erased_since_the_last_import_is_deleted_but_not_destroyed(box, cortex):
+    manifest = copied(box, "latest") / "sync/manifest.json"
+    whole = json.loads(manifest.read_text())
+    manifest.write_text(json.dumps(whole | {"chunks": whole["chunks"][:1]}))
+    assert box.ctl("import", "--from-engram", manifest)["left_out"] == {"chunks that the manifest does not list": 1}
+    manifest.write_text(json.dumps(whole))
+    box.ctl("import", "--from-engram", manifest)
+    assert (box.ctl("stats")["observations"], len(listed(cortex, "deleted"))) == (28, 3)
+
+
+def test_a_repository_finds_notes_under_engrams_name_for_it(box):
+    box.load({"title": "Lower case", "created_at": "2026-01-01", "project": "myapp"})
+    box.load({"title": "By remote", "created_at": "2026-01-02", "project": "shop"})
+    box.git(clone := box.repository("work"), "remote", "add", "origin", "git@example.com:acme/shop.git")
+    assert len(box.ctl("search", "lower case", cwd=box.repository("MyApp"))) == 1
+    assert len(box.ctl("search", "remote", cwd=clone)) == 1
 
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [({"created_at": "last week"}, "created_at"), ({"title": []}, "title"), ({"content": "x" * 300_000}, "limit")],
+    [
+        ({"created_at": "last week"}, "created_at"),
+        ({"created_at": "01/02/2026"}, "two days"),
+        ({"title": []}, "title"),
+        ({"revision_count": 2**70}, "too large"),
+        ({"content": "x" * 300_000}, "limit"),
+    ],
 )
 def test_a_bad_row_is_named_and_nothing_is_imported(box, fault, cause):
     line = box.refusal("import", "--from-json", changed(box, lambda export: export["observations"][20].update(fault)))
     assert "observations[20]" in line
     assert cause in line
-    assert box.ctl("stats") == {"sessions": 0, "observations": 0, "prompts": 0, "projects": []}
+    assert box.ctl("stats") == NOTHING
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"observations": [', "cut short"), ("[]", "not an Engram export")])
-def test_another_file_is_refused(box, text, cause):
-    (box.folder / "a.json").write_text(text)
-    assert cause in box.refusal("import", "--from-json", "a.json")
+def test_what_is_not_engrams_or_not_whole_is_refused(box):
+    with contextlib.closing(sqlite3.connect(box.folder / "other.db")) as other:
+        other.execute("CREATE TABLE observations (star, magnitude)")
+    files = {
+        "cut.json": CLASSIC.read_bytes()[:5000],
+        "list.json": b"[]",
+        "text.db": b"hello",
+        "cut.db": (ENGRAM / "classic/engram.db").read_bytes()[:30_000],
+        "newer.json": b'{"format": "cortex", "version": 2}',
+    }
+    for name, data in files.items():
+        (box.folder / name).write_bytes(data)
+    for name, data in {"gone": None, "cut": gzip.compress(b"{}" * 99)[:20], "odd": gzip.compress(b"{}")}.items():
+        chunk = shutil.copytree(ENGRAM / "classic/sync", box.folder / name) / "chunks/aecfbd27.jsonl.gz"
+        chunk.write_bytes(data) if data else chunk.unlink()
+    causes = {
+        **dict.fromkeys(["cut.json", "cut.db", "cut"], "cut short"),
+        "list.json": "not an export",
+        "text.db": "not a SQLite database",
+        "other.db": "not Engram's",
+        "newer.json": "upgrade Cortex",
+        "gone": "missing",
+        "odd": "not one of Engram's chunks",
+        ".git": "not Engram's folder",
+        "nowhere": "No such file",
+    }
+    for name, cause in causes.items():
+        assert cause in box.refusal("import", "--from-engram", name), name
+    assert box.ctl("stats") == NOTHING
+
+
+def test_an_interrupted_import_leaves_nothing(box, cortex):
+    rows = [{"id": n, "title": f"Note {n}", "created_at": "2026-01-01"} for n in range(1, 20_000)]
+
+    def interrupt(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cortex.call(ImportJson(document=json.dumps({"observations": rows}).encode()), interrupt)
+    box.ctl("save", "After", "this waits for the import to give way")
+    assert eventually(lambda: box.ctl("stats"))["observations"] == 1
 
 
 def test_an_imported_secret_is_redacted(box):
-    leak = {"content": "run with DB_PASSWORD=hunter22"}
-    box.ctl("import", "--from-json", changed(box, lambda export: export["observations"][0].update(leak)))
+    leak = "run with DB_PASSWORD=hunter22"
+    note = {"title": "A", "created_at": "2026-01-01", "sync_id": "a"}
+    relation = {"sync_id": "r", "source_id": "a", "target_id": "b", "reason": leak, "created_at": "2026-01-02"}
+    earlier = [{"content": leak, "created_at": "2026-01-02"}]
+    box.load(note | {"content": leak}, note | {"sync_id": "b", "versions": earlier}, relations=[relation])
     assert (bool(box.files_with("DB_PASSWORD")), box.files_with("hunter22")) == (True, [])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("time", ["2026-02-03T04:05:06Z", "2026-02-03T06:05:06.000+02:00", " 2026-02-03 04:05:06"])
-def test_encodings_and_date_spellings_read_alike(tmp_path, encoding, time):
-    export = {"observations": [{"title": "Café", "created_at": time}]}
-    (file := tmp_path / "a.json").write_text(json.dumps(export, indent=1, ensure_ascii=False), encoding, newline="\r\n")
-    (row,) = engram_export.read(str(file)).observations
+@pytest.mark.parametrize(
+    "time", ["2026-02-03T04:05:06Z", "2026-02-03T06:05:06.000+02:00", " 2026-02-03 04:05:06", "Feb 3, 2026 4:05:06 AM"]
+)
+def test_encodings_and_date_spellings_read_alike(encoding, time):
+    export = json.dumps({"observations": [{"title": "Café", "created_at": time}]}, indent=1, ensure_ascii=False)
+    (row,) = sources.from_json("a.json", export.replace("\n", "\r\n").encode(encoding), {}).observations
     assert (row.title, row.created_at.isoformat()) == ("Café", "2026-02-03T04:05:06+00:00")
+
+
+ANY_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | st.just("2026-01-01"),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["created_at", "id"]), inner),
+    max_leaves=3,
+)
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(data=st.data())
+def test_a_field_of_any_value_is_imported_or_named(cortex, data):
+    export = json.loads((ENGRAM / "latest/export.json").read_text())
+    row = export[data.draw(st.sampled_from(["sessions", "observations", "prompts", "relations"]))][-1]
+    row[data.draw(st.sampled_from(sorted(row)))] = data.draw(ANY_JSON)
+    try:
+        cortex.call(ImportJson(document=json.dumps(export).encode()))
+        code = None
+    except CortexError as error:
+        code = error.code
+    assert code in (None, "bad_file")

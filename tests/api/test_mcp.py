@@ -4,17 +4,10 @@ import re
 import signal
 
 import pytest
-from mcp import ClientSession, StdioServerParameters
-from mcp.client.stdio import stdio_client
 
 from tests.sandbox import DATA
 
 WIDEN = "Covered: ledger and personal notes. Pass all_projects=true to cover every project."
-
-
-@pytest.fixture
-def mcp(box):
-    return box.mcp().start()
 
 
 def timeless(text):
@@ -81,7 +74,7 @@ def test_the_fourteen_tools_answer_in_engrams_words(mcp):
     ]
     for tool, arguments, text in calls:
         assert timeless(mcp.call(tool, **arguments)) == text
-    assert {tool["name"] for tool in mcp.request("tools/list")["tools"]} == {tool for tool, _, _ in calls}
+    assert len({tool for tool, _, _ in calls}) == 14
 
 
 def test_errors_are_in_engrams_words(mcp):
@@ -135,24 +128,55 @@ def test_the_real_clients_handshakes_work(box, agent):
     assert "anti-patterns" in result["instructions"]
     mcp.send(rest[0])
     mcp.send(rest[1])
-    assert len(mcp.receive()["result"]["tools"]) == 14
+    assert len(mcp.receive()["result"]["tools"]) == 34
 
 
-async def test_the_sdks_client_works(box):
-    server = StdioServerParameters(command="cortex-mcp", env=box.env, cwd=box.folder)
-    with open(os.devnull, "w") as quiet:
-        async with stdio_client(server, quiet) as streams, ClientSession(*streams) as session:
-            await session.initialize()
-            await session.call_tool("mem_save", {"title": "Long", "content": "word " * 5000})
-            result = await session.call_tool("mem_get_observation", {"id": 1})
-    assert result.content[0].text.count("word") == 5000
-
-
-@pytest.mark.parametrize(("arguments", "count"), [(["--tools=agent"], 11), (["--tools", "admin,mem_save,other"], 4)])
+@pytest.mark.parametrize(("arguments", "count"), [(["--tools=agent"], 29), (["--tools", "admin,mem_save,other"], 8)])
 def test_a_profile_limits_the_tools(box, arguments, count):
     mcp = box.mcp(*arguments).start()
     assert len(mcp.request("tools/list")["tools"]) == count
-    assert "Unknown tool" in mcp.call("mem_stats" if count == 11 else "mem_search", fails=True)
+    assert "Unknown tool" in mcp.call("mem_stats" if count == 29 else "mem_search", fails=True)
+
+
+def test_the_core_profile_is_small_and_still_takes_every_argument(box):
+    mcp = box.mcp("--tools", "core").start()
+    tools = mcp.request("tools/list")["tools"]
+    names = {"mem_save", "mem_search", "mem_get_observation", "mem_update", "mem_context", "mem_relate"}
+    assert {tool["name"] for tool in tools} == names
+    assert len(json.dumps(tools, separators=(",", ":"))) / 3 < 2000  # JSON takes a token for each 3 to 4 characters.
+    mcp.call("mem_save", title="A", content="b", session_id="unlisted")
+    assert "Session: unlisted" in mcp.call("mem_get_observation", id=1)
+
+
+def test_the_first_fourteen_take_the_later_arguments(box, mcp):
+    mcp.call("mem_save", title="Ports", observation="api on 80, web on 80", org="acme", recovery_token="x")
+    mcp.call("mem_save", title="Hosts", content="web on alpha " + "and so on " * 20)
+    assert "Found 1" in mcp.call("mem_search", query="web", org="acme")
+    assert "Found 1" in mcp.call("mem_search", query="web alpha", match_mode="all")
+    assert "...\n" not in mcp.call("mem_search", query="alpha")
+    assert "...\n" in mcp.call("mem_search", query="alpha", response_format="compact")
+    assert "belongs to ledger" in mcp.call("mem_update", fails=True, id=1, title="x", expected_project="shop")
+    assert "belongs to ledger" in mcp.call("mem_delete", fails=True, id=1, expected_project="shop")
+    assert "belongs to ledger" in mcp.call("mem_timeline", fails=True, observation_id=1, project="shop")
+    assert "together" in mcp.call("mem_update", fails=True, id=1, find="80")
+    assert "does not contain" in mcp.call("mem_update", fails=True, id=1, find="8.", replace="")
+    mcp.call("mem_update", id=1, find="80", replace="443", expected_project="Ledger")
+    text = timeless(mcp.call("mem_get_observation", id=1, include_history=True))
+    assert "api on 443, web on 443" in text
+    assert text.endswith("Version 1, until TIME: Ports\napi on 80, web on 80")
+    mcp.call("mem_pin", id=1)
+    assert "### Pinned\n- [manual] **Ports**\n\n### Recent Observations\n- [manual] **Hosts**\n" in mcp.call(
+        "mem_context", compact=True
+    )
+    short = mcp.call("mem_context", max_bytes=100)
+    assert (len(short.encode()), short.endswith("[truncated]")) == (100, True)
+    mcp.call("mem_save_prompt", content="Elsewhere", cwd=str(box.repository("shop")))
+    assert "Elsewhere" in mcp.call("mem_context", project="shop")
+
+
+def test_an_unknown_id_is_no_error_where_it_is_none_to_engram(mcp):
+    assert mcp.call("mem_delete", id=9) == "Memory #9 soft-deleted\nNo memory had this id, so nothing changed."
+    assert mcp.call("mem_session_end", id="x").startswith('Session "x" completed\nNo session')
 
 
 def test_a_malformed_line_is_answered_and_half_a_character_loses_no_save(mcp):

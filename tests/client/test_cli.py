@@ -32,7 +32,11 @@ def test_wrong_usage_is_one_line_and_exit_2(box, arguments, cause):
 
 def test_stored_text_cannot_drive_the_terminal(box):
     box.ctl("save", "\x1b]0;owned\x07 --dry-run", "[bold]\x1b[2J", "--project", "\x1b[31m")
-    for command in (["search", "--dry-run", "--all"], ["context", "--all"], ["stats"]):
+    box.ctl("edit", 1, "--type", "\x1b[5m")
+    for command in (
+        *(["search", "--dry-run", "--all"], ["context", "--all"], ["stats"], ["projects"]),
+        *([name, 1] for name in ("show", "timeline", "revisions", "graph")),
+    ):
         printed = box.run("cortexctl", *command).stdout
         assert ("\\x1b" in printed, "\x1b" in printed) == (True, False)
 
@@ -51,3 +55,33 @@ def test_the_demo_learns_from_ones_own_history(box, session):
     assert "No lessons" in box.run("cortexctl", "demo", past.path).stdout
     past.passes("HEADLESS=1 make e2e")
     assert "| Cortex knows this error" in box.run("cortexctl", "demo", "~/history").stdout
+
+
+def test_a_note_is_shown_edited_and_its_revisions_compared(box):
+    for title in ("Before", "Rounding", "After"):
+        box.ctl("save", title, "half-even\nin money.py")
+    box.ctl("edit", 2, "--content", "-", "--topic", "Money", stdin="half-up\nin money.py")
+    box.ctl("pin", 2)
+    assert (
+        box.ctl("show", "#2").items()
+        >= {"content": "half-up\nin money.py", "topic_key": "money", "pinned": True}.items()
+    )
+    assert "mentions    money.py" in box.run("cortexctl", "show", 2).stdout
+    assert "- half-even\n+ half-up\n  in money.py" in box.run("cortexctl", "revisions", 2).stdout
+    timeline = box.ctl("timeline", 2, "--before", 0, "--after", 1)
+    assert (timeline["before"], [note["title"] for note in timeline["after"]]) == ([], ["After"])
+    assert "Rounding" in box.answer("SessionStart")
+    for command in ("show", "edit", "delete", "restore", "pin", "archive", "timeline", "revisions", "graph"):
+        assert "#9 not found" in box.refusal(command, 9)
+
+
+def test_an_edit_in_the_editor_is_saved_or_kept(box):
+    box.ctl("save", "Rounding", "half-even")
+    box.env |= {"TMPDIR": str(box.home), "EDITOR": "true"}
+    assert "Nothing was changed" in box.run("cortexctl", "edit", 1).stderr
+    box.env["EDITOR"] = """sh -c 'printf "\\357\\273\\277New title\\r\\n\\r\\nhalf-up\\r\\n" > "$0"'"""
+    assert box.ctl("edit", 1).items() >= {"title": "New title", "content": "half-up"}.items()
+    box.env["EDITOR"] = """sh -c 'echo Only a title > "$0"'"""
+    refusal = box.refusal("edit", 1)
+    (kept,) = box.home.glob("cortex-1-*.md")
+    assert (str(kept) in refusal, kept.read_text()) == (True, "Only a title\n")

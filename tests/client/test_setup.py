@@ -111,3 +111,11 @@ def test_claude_config_dir_is_respected(box):
     setup(box)
     assert sorted(file.name for file in folder.iterdir()) == [".claude.json", "settings.json"]
     assert box.client().call(ListWatched()) == [str(folder / "projects")]
+
+
+def test_the_core_tools_are_installed_until_the_user_chooses_others(box):
+    def installed(*options):
+        box.run("cortexctl", "setup", "--yes", *options)
+        return json.loads((box.home / ".claude.json").read_text())["mcpServers"]["cortex"]["args"]
+
+    assert [installed()[1], installed("--tools", "all")[1], installed()[1]] == ["core", "all", "all"]

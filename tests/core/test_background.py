@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from cortexd.core.database import Connection, Database, migrate
+from cortexd.core import migration
+from cortexd.core.database import Connection, Database
 from cortexd.core.log import MAX_LOG_BYTES
 from cortexd.core.queue import Queue, drain
 from cortexd.core.supervisor import Supervisor
@@ -93,10 +94,10 @@ def test_a_failed_migration_leaves_the_store_as_it_was(tmp_path):
     (tmp_path / "0002.sql").write_text("CREATE TABLE b (x); NONSENSE;")
     with contextlib.closing(Connection(tmp_path / "db")) as db:
         with pytest.raises(sqlite3.OperationalError):
-            migrate(db, tmp_path)
+            migration.up(db, tmp_path)
         assert (db.value("PRAGMA user_version"), db.column("SELECT name FROM sqlite_schema")) == (1, ["a"])
         (tmp_path / "0002.sql").write_text("CREATE TABLE b (x);")
-        migrate(db, tmp_path)
+        migration.up(db, tmp_path)
         assert db.value("PRAGMA user_version") == 2
 
 

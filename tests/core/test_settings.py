@@ -1,9 +1,11 @@
+import json
 from datetime import timedelta
 
 import pytest
 
 from cortex_client import CortexError
 from cortexd.core import settings
+from tests.sandbox import eventually
 
 FILE = "search:\n  default_limit: 3\n\nmemory:\n  dedupe_window: 2h\n"
 
@@ -20,7 +22,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
 
 def test_variables_override_the_file_and_other_programs_are_ignored(tmp_path):
     (tmp_path / "cortex.yaml").write_text(FILE)
-    variables = {"CORTEX_SEARCH_DEFAULT_LIMIT": "7", "CORTEX_HISTORY_FOLDERS": "/a:/b", "CORTEX_API_URL": "x"}
+    variables = {"CORTEX_SEARCH_DEFAULT_LIMIT": "7", "CORTEX_HISTORY_FOLDERS": "/a:/b", "CORTEX_SERVER_URL": "x"}
     loaded = settings.load(tmp_path, variables)
     assert (loaded.search.default_limit, loaded.history.folders) == (7, ("/a", "/b"))
 
@@ -46,3 +48,45 @@ def test_a_bad_setting_reaches_the_user_in_one_line_and_no_hook(box):
     box.env["CORTEX_BRIEF_TOKENS"] = "many"
     assert "brief.tokens cannot be 'many'" in box.refusal("stats")
     assert box.hook("SessionStart") == ""
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"SERCH_VECTOR": "false"}, "did you mean CORTEX_SEARCH_VECTOR"),
+        ({"SEARCH_FTS5": "false", "SEARCH_VECTOR": "false"}, "both off"),
+        ({"DATABASE_PRAGMA": "{journal_mode: off}"}, "may be set are synchronous"),
+        ({"DATABASE_PRAGMA": "{cache_size: '1; DROP TABLE job'}"}, "cache_size"),
+        ({"LIFECYCLE_ARCHIVE_CHECK_INTERVAL": "61 * * * *"}, "minute"),
+        ({"LIFECYCLE_ARCHIVE_CHECK_INTERVAL": "0"}, "at least 1s"),
+        ({"MCP_TOOLS": "agnet"}, "agnet"),
+    ],
+)
+def test_a_bad_variable_is_named(tmp_path, variables, cause):
+    with pytest.raises(CortexError, match=cause):
+        settings.load(tmp_path, {f"CORTEX_{name}": value for name, value in variables.items()})
+
+
+def test_the_settings_of_the_store_the_log_and_mcp_take_effect(box):
+    box.store.mkdir()
+    (box.store / "cortex.yaml").write_text("""
+        server: {name: Brain}
+        database: {path: ~/Data/Memory.db, pragma: {wal_autocheckpoint: 1}}
+        mcp: {tools: [core, mem_stats]}
+        logging: {format: json}
+        lifecycle: {archive_check_interval: 30 3 * * *}
+    """)
+    box.env["TZ"] = "UTC"
+    box.ctl("save", "Title", "zanzibar")
+    eventually(lambda: b"zanzibar" in (box.home / "Data/Memory.db").read_bytes())  # And not in the journal alone.
+    assert box.ctl("migrate", "status")["path"] == str(box.home / "Data/Memory.db")
+    assert box.ctl("status")["schedules"][0]["next_run"].endswith("T03:30:00Z")
+    assert json.loads((box.store / "cortexd.log").read_text().splitlines()[0])["level"] == "info"
+    mcp = box.mcp()
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    assert mcp.request("initialize", **hello)["serverInfo"]["name"] == "Brain"
+    assert len(box.mcp().start().request("tools/list")["tools"]) == 7
+    box.run("cortexctl", "stop")
+    box.env["CORTEX_MCP_ENABLED"] = "false"
+    (refused := box.mcp()).send({"id": 1, "method": "initialize", "params": hello})
+    assert "mcp.enabled" in refused.receive()["error"]["message"]

@@ -80,6 +80,8 @@ def test_reads_and_search_follow_any_run_of_writes(cortex, actions, noise, proje
         else:
             cortex.call(Delete(id := ids[choice % len(ids)], action == "erase"))
             live.pop(id, None)
+            if action == "erase":
+                ids.remove(id)
     assert {id: cortex.call(Get(id)).content for id in live} == live
     for word in WORDS:
         assert found(cortex, word, project=project, limit=20) == {id for id in live if live[id].startswith(word)}

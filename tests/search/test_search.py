@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from datetime import UTC, datetime, timedelta
 
@@ -6,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cortex_client import CortexError
-from cortex_client.protocol import Delete, GetStatus, Save, Search, Update, Wait
+from cortex_client.protocol import Delete, Save, Search, Update, Wait
+from cortexd.core.settings import Search as SearchSettings
 from cortexd.search.ranking import Candidate, rank
 
 NOTES = {
@@ -29,14 +31,6 @@ def fill(cortex):
     ids = {title: cortex.call(Save(title, content)).id for title, content in NOTES.items()}
     cortex.call(Wait())
     return ids
-
-
-@pytest.fixture
-def with_model(box, cortex):
-    del box.env["CORTEX_SEARCH_VECTOR"]
-    cortex.call(Wait())
-    (model,) = cortex.call(GetStatus()).models
-    assert model.state == "ready", model.error
 
 
 @pytest.mark.parametrize("hybrid", [False, True])
@@ -123,4 +117,39 @@ def test_only_a_neighbour_from_the_same_sitting_lends_its_score(session, hours, 
         Candidate(2, session, at + timedelta(hours=hours), 4.0, 1, 0.4),
         Candidate(9, "c", at, 4.5, 1, 0.45),
     ]
-    assert [id for id, _ in rank(candidates, 1)] == order
+    assert [hit.id for hit in rank(candidates, 1, SearchSettings())] == order
+
+
+def test_fusion_by_rank_ignores_how_far_ahead_a_score_is():
+    at = datetime(2026, 1, 1, tzinfo=UTC)
+    signals = {1: (50.0, 0.5), 3: (2.0, 0.6), 5: (1.0, 0.55)}
+    candidates = [Candidate(id, "s", at, bm25, 1, cosine) for id, (bm25, cosine) in signals.items()]
+    assert [rank(candidates, 1, SearchSettings(fusion=fusion))[0].id for fusion in ("weighted", "rrf")] == [1, 3]
+    near, far = (rank(candidates, 1, SearchSettings(fusion="rrf", fusion_k=k))[-1].score() for k in (60, 1))
+    assert near > far
+
+
+def test_hybrid_is_the_same_search_with_its_reasons(box, request, cortex):
+    request.getfixturevalue("with_model")
+    fill(cortex)
+    mcp = box.mcp().start()
+    plain, explained = (mcp.call(tool, query="login tokens") for tool in ("mem_search", "mem_search_hybrid"))
+    assert re.sub(r"    score .*\n", "", explained) == plain
+    assert re.search(r"score [\d.]+ = keywords [\d.]+ \+ meaning [\d.]+ .*\+ importance", explained)
+    cortex.stop_daemon()
+    box.env["CORTEX_SEARCH_FTS5"] = "false"
+    cortex.call(Wait())
+    assert cortex.call(Search("login tokens")).hits[0].why.keys() <= {"meaning", "neighbour", "importance"}
+
+
+def test_query_syntax_is_text_on_every_path(box, cortex, mcp):
+    fill(cortex)
+    for query in ('6" pipe', "c++", "--dry-run", "pkg/io.py:88", "缓存", "retry queue", "NOT", "(", ""):
+        mcp.call("mem_save_prompt", content=f"about {query}")
+        texts = [
+            mcp.call("mem_search", query=query, match_mode="all"),
+            mcp.call("mem_search_hybrid", query=query),
+            mcp.call("mem_search_temporal", query=query, as_of="2999-01-01"),
+        ]
+        assert {text.startswith("Found") for text in texts} == {query not in ("NOT", "(", "")}
+        assert ("Found" in mcp.call("mem_search_prompts", query=query)) == (query not in ("(", ""))

@@ -5,7 +5,8 @@ import sys
 import click
 
 from cortex_client import __version__
-from cortex_client.cli.output import json_option, local, note, print_json, progress, say
+from cortex_client.cli.options import json_option
+from cortex_client.cli.output import local, note, print_json, progress, report, say
 from cortex_client.connection import Client
 from cortex_client.errors import CortexError
 from cortex_client.protocol import GetStatus, Status, Wait
@@ -34,9 +35,13 @@ def _show(found: Status) -> None:
         say(f"  model       {model.name} is {model.state}{meanwhile}{f' ({model.error})' if model.error else ''}")
     say("  tasks       " + ", ".join(f"{task.name} {task.state}" for task in found.tasks))
     say("  queued      " + ", ".join(f"{queue.name} {queue.pending:,}" for queue in found.queues))
+    for schedule in found.schedules:
+        say(f"  scheduled   {schedule.name} at {local(schedule.next_run)}")
+    for url in found.http:
+        say(f"  http        {url}")
 
 
-@click.command(epilog="Example: cortexctl import --from-json engram-export.json && cortexctl wait")
+@click.command(epilog="Example: cortexctl import --from-engram ~/.engram && cortexctl wait")
 def wait() -> None:
     """Return when the queues are empty."""
     with progress("Jobs done:") as show:
@@ -58,7 +63,4 @@ def stop() -> None:
 @json_option
 def version(as_json: bool) -> None:
     """Print the version."""
-    if as_json:
-        print_json({"version": __version__})
-    else:
-        say(f"cortex {__version__}")
+    report({"version": __version__}, f"cortex {__version__}", as_json)

@@ -3,7 +3,8 @@
 import click
 import msgspec
 
-from cortex_client.cli.output import all_option, count, flat, json_option, local, note, print_json, project_option, say
+from cortex_client.cli.options import all_option, json_option, project_option
+from cortex_client.cli.output import count, flat, local, note, print_json, say
 from cortex_client.connection import Client
 from cortex_client.protocol import GetEvidence, Lesson, ListLessons
 

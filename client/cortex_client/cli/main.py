@@ -5,7 +5,21 @@ import sys
 import click
 
 from cortex_client import __version__
-from cortex_client.cli import daemon, demo, history, lessons, memory, setup
+from cortex_client.cli import (
+    daemon,
+    demo,
+    doors,
+    graph,
+    history,
+    lessons,
+    lifecycle,
+    memory,
+    notes,
+    projects,
+    setup,
+    transfer,
+    upkeep,
+)
 from cortex_client.cli.output import flat, note
 from cortex_client.errors import CortexError
 
@@ -19,12 +33,30 @@ cli = click.version_option(__version__, message="%(version)s")(
             demo.demo,
             setup.setup,
             lessons.lessons,
-            memory.save,
+            notes.save,
+            notes.show,
+            notes.edit,
+            notes.revisions,
             memory.search,
             memory.context,
+            memory.timeline,
             memory.stats,
+            graph.graph,
+            graph.relate,
+            lifecycle.pin,
+            lifecycle.archive,
+            lifecycle.delete,
+            lifecycle.restore,
+            lifecycle.gc,
+            projects.projects,
+            projects.merge_projects,
             history.ingest,
-            history.import_,
+            transfer.import_,
+            transfer.export,
+            upkeep.reindex,
+            upkeep.migrate,
+            doors.mcp,
+            doors.serve,
             daemon.status,
             daemon.wait,
             daemon.stop,

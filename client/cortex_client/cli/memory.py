@@ -1,46 +1,13 @@
-"""Commands about notes: save, search, context and stats."""
-
-import sys
+"""Commands that look through the memory: search, context, timeline and stats."""
 
 import click
 
-from cortex_client.cli.output import (
-    all_option,
-    flat,
-    json_option,
-    local,
-    note,
-    print_json,
-    project_option,
-    say,
-    scope_choice,
-)
+from cortex_client import times
+from cortex_client.cli.notes import standing
+from cortex_client.cli.options import all_option, id_argument, json_option, project_option, scope_choice
+from cortex_client.cli.output import flat, local, note, print_json, say
 from cortex_client.connection import Client
-from cortex_client.errors import CortexError
-from cortex_client.protocol import GetContext, GetStats, Save, Search
-
-
-@click.command(epilog='Example: cortexctl save "Invoices round half-even" "The auditors ask for it." --type decision')
-@click.argument("title")
-@click.argument("content")
-@click.option("--type", default="manual", help="decision, bugfix, pattern, config, discovery or a word of your own.")
-@click.option("--topic", default="", metavar="KEY", help="Saving under a known key revises that note.")
-@click.option("--scope", default="project", type=scope_choice, help="Personal notes are found from every project.")
-@project_option
-@json_option
-def save(title: str, content: str, type: str, topic: str, scope: str, project: str, as_json: bool) -> None:
-    """Save a note. With - as CONTENT, it is read from standard input."""
-    if content == "-":
-        try:
-            content = sys.stdin.buffer.read().decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise CortexError(f"standard input is not UTF-8 text: {error}") from None
-    saved = Client().call(Save(title, content, type, project=project, scope=scope, topic_key=topic))
-    if as_json:
-        print_json(saved)
-    else:
-        verb = {"created": "Saved", "revised": "Revised", "duplicate": "Already saved as"}[saved.outcome]
-        say(f"{verb} #{saved.id} in {saved.project}.")
+from cortex_client.protocol import GetContext, GetStats, GetTimeline, Observation, Search
 
 
 # Unknown options are the query: people do search for `--dry-run`.
@@ -51,20 +18,35 @@ def save(title: str, content: str, type: str, topic: str, scope: str, project: s
 @click.option("--limit", type=click.IntRange(min=1), help="At most this many results.")
 @click.option("--type", default="", help="Only this type, such as decision, lesson or digest.")
 @click.option("--scope", type=scope_choice, help="Only this scope.")
+@click.option("--as-of", metavar="DATE", help="What was true then, in local time. A day alone means its end.")
 @project_option
 @all_option
 @json_option
 def search(
-    query: str, limit: int | None, type: str, scope: str | None, project: str, everywhere: bool, as_json: bool
+    query: str,
+    limit: int | None,
+    type: str,
+    scope: str | None,
+    as_of: str | None,
+    project: str,
+    everywhere: bool,
+    as_json: bool,
 ) -> None:
     """Search notes, lessons and past sessions, by words and by meaning."""
-    found = Client().call(Search(query, type, project, scope or "", limit or 0, everywhere))
+    then = "" if as_of is None else times.as_of(as_of, zone=None).isoformat()
+    found = Client().call(Search(query, type, project, scope or "", limit or 0, everywhere, as_of=then))
     if as_json:
         print_json(found.hits)
         return
     for hit in found.hits:
         say(f"#{hit.id} {flat(hit.title)}", bold=True)
-        say(f"   {flat(hit.snippet, 310)}\n   {hit.type}, {hit.project or 'no project'}, {local(hit.created_at)}\n")
+        say(f"   {flat(hit.snippet, 310)}\n   {hit.type}, {hit.project or 'no project'}, {local(hit.created_at)}")
+        say(
+            "".join(
+                f"   {line}\n"
+                for line in [*map(standing, hit.standing), *[f"since then {hit.since}"] * bool(hit.since)]
+            )
+        )
     if not found.hits:
         note(f"Nothing found{where(found.projects)}")
     if found.keywords_only:
@@ -86,7 +68,8 @@ def context(project: str, everywhere: bool, as_json: bool) -> None:
             f"{local(s.started_at)}  {s.project or 'no project'}  {flat(s.summary or s.id)}" for s in recent.sessions
         ],
         "Prompts": [f"{local(prompt.created_at)}  {flat(prompt.content)}" for prompt in recent.prompts],
-        "Notes": [f"#{o.id} [{o.type}] {flat(o.title)}: {flat(o.content)}" for o in recent.observations],
+        "Pinned": [_line(pinned) for pinned in recent.pinned],
+        "Notes": [_line(latest) for latest in recent.observations],
     }
     for heading, lines in sections.items():
         if lines:
@@ -94,6 +77,25 @@ def context(project: str, everywhere: bool, as_json: bool) -> None:
             say("".join(f"  {line}\n" for line in lines))
     if not any(sections.values()):
         note(f"Nothing yet{where(recent.projects)}")
+
+
+@click.command(epilog="Example: cortexctl timeline 12 --before 2")
+@id_argument
+@click.option("--before", default=5, type=click.IntRange(0, 1000), help="How many earlier notes; 5 unless given.")
+@click.option("--after", default=5, type=click.IntRange(0, 1000), help="How many later notes; 5 unless given.")
+@json_option
+def timeline(id: int, before: int, after: int, as_json: bool) -> None:
+    """Show the notes saved before and after one, in the same session."""
+    found = Client().call(GetTimeline(id, before, after))
+    # To the daemon, as to Engram, 0 means 5.
+    found.before, found.after = found.before if before else [], found.after if after else []
+    if as_json:
+        print_json(found)
+        return
+    session = found.session
+    say(f"{session.project or 'no project'}, {local(session.started_at)}: {flat(session.summary or session.id)}")
+    for one in (*found.before, found.focus, *found.after):
+        say(f"{'>' if one is found.focus else ' '} {local(one.created_at)}  {_line(one)}", bold=one is found.focus)
 
 
 @click.command(epilog="Example: cortexctl stats --json")
@@ -106,6 +108,10 @@ def stats(as_json: bool) -> None:
         return
     say(f"Sessions  {counts.sessions:,}\nNotes     {counts.observations:,}\nPrompts   {counts.prompts:,}")
     say(f"Projects with notes: {', '.join(counts.projects) or 'none yet'}")
+
+
+def _line(one: Observation) -> str:
+    return f"#{one.id} [{one.type}] {flat(one.title)}: {flat(one.content)}"
 
 
 def where(projects: list[str] | None) -> str:

@@ -1,4 +1,4 @@
-"""What all commands share: options, and printing that leaves stored text as text."""
+"""Printing that leaves stored text as text."""
 
 import contextlib
 import re
@@ -13,11 +13,6 @@ from cortex_client.protocol import Progress
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-project_option = click.option("--project", default="", metavar="NAME", help="This project, not the current folder's.")
-all_option = click.option("--all", "everywhere", is_flag=True, help="Every project.")
-scope_choice = click.Choice(["project", "personal"], case_sensitive=False)
-
 
 def say(text: str = "", *, bold: bool = False, err: bool = False) -> None:
     """Control characters are shown, never sent to the terminal."""
@@ -31,6 +26,13 @@ def note(text: str) -> None:
 
 def print_json(value: object) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(value)))
+
+
+def report(value: object, text: str, as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        say(text)
 
 
 def flat(text: str, length: int = 200) -> str:

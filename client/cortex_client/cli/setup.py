@@ -2,10 +2,10 @@
 
 import click
 
+from cortex_client.cli.options import check_tools, confirm, yes_option
 from cortex_client.cli.output import note, say
 from cortex_client.connection import Client
-from cortex_client.errors import CortexError
-from cortex_client.protocol import ListWatched, Request, Watch
+from cortex_client.protocol import ListWatched, Watch
 from cortex_client.setup import claude_code
 
 
@@ -18,14 +18,12 @@ from cortex_client.setup import claude_code
     expose_value=False,
 )
 @click.option("--remove", is_flag=True, help="Take out what setup put in. The memories stay.")
-@click.option("--yes", is_flag=True, help="Do not ask.")
-@click.option("--tools", default="", metavar="PROFILE", help="Offer only these MCP tools: agent, admin or tool names.")
+@yes_option
+@click.option("--tools", default="", metavar="PROFILE", help="core (at first), agent, admin, all or tool names.")
 @click.option("--no-service", is_flag=True, expose_value=False, help="Install no service; clients start the daemon.")
 def setup(remove: bool, yes: bool, tools: str) -> None:
     """Connect Claude Code: the MCP server, the hooks and its history. Shows the changes first."""
-    known = {"", "all", "agent", "admin", *(kind.tool for kind in Request.__subclasses__())}
-    if unknown := [name for name in tools.split(",") if name.strip() not in known]:
-        raise CortexError(f"--tools has {unknown[0]!r}, which is not all, agent, admin or a tool's name", "invalid")
+    check_tools(tools)
     edits = [edit for edit in claude_code.edits(remove, tools) if edit.is_needed()]
     client, folder = Client(), str(claude_code.history_folder())
     # Removal edits the files before it needs the daemon, so that it works when the daemon does not.
@@ -39,8 +37,7 @@ def setup(remove: bool, yes: bool, tools: str) -> None:
     if change_watch:
         say(folder, bold=True)
         say(f"  {'stop reading its transcripts' if remove else 'learn from its transcripts, past and future'}\n")
-    if not yes:
-        _confirm()
+    confirm("Make these changes?", yes)
     for edit in edits:
         edit.apply()
     if remove:
@@ -52,10 +49,3 @@ def setup(remove: bool, yes: bool, tools: str) -> None:
     say("Claude Code is connected from its next session on. To undo this: cortexctl setup claude-code --remove")
     if claude_code.hooks_are_off():
         note("Its settings have disableAllHooks, so agents will be told nothing unasked until you take that out.")
-
-
-def _confirm() -> None:
-    try:
-        click.confirm("Make these changes?", abort=True, err=True)
-    except click.Abort:
-        raise CortexError("nothing was changed; answer y, or pass --yes") from None

@@ -1,10 +1,11 @@
 """Operations on the daemon itself."""
 
 from datetime import datetime
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from cortex_client.protocol.request import Request
+from cortex_client.protocol.request import Request, about
 
 
 class TaskStatus(Struct):
@@ -31,6 +32,11 @@ class ModelStatus(Struct):
     error: str | None
 
 
+class ScheduleStatus(Struct):
+    name: str
+    next_run: datetime
+
+
 class Status(Struct):
     pid: int
     version: str
@@ -41,12 +47,60 @@ class Status(Struct):
     tasks: list[TaskStatus]
     queues: list[QueueStatus]
     models: list[ModelStatus]
+    schedules: list[ScheduleStatus]
+    http: list[str]
+    """The addresses at which HTTP is served."""
 
 
 class GetStatus(Request[Status]):
     """The daemon's health, and each task, queue and model."""
 
     operation = "status"
+
+
+class Finding(Struct):
+    check: str
+    status: str
+    """ok, warning or error"""
+    message: str
+    remedy: str = ""
+
+
+class Diagnose(Request[list[Finding]]):
+    """Check the store, its indexes, its projects and the daemon. Changes nothing."""
+
+    operation = "diagnose"
+    tool = "mem_doctor"
+    effect = "reads"
+
+    project: Annotated[str, about("Only this project, where a check goes by project")] = ""
+    check: Annotated[str, about("Only this check: daemon, store, search_index, projects or conflicts")] = ""
+
+
+class Serving(Struct):
+    url: str
+    token_file: str | None
+
+
+class Serve(Request[Serving]):
+    """Serve HTTP for as long as this connection stays open. What is left out comes from the settings."""
+
+    operation = "serve"
+
+    host: str | None = None
+    port: Annotated[int, Meta(ge=0, le=65535)] | None = None
+    require_token: bool | None = None
+
+
+class Format(Struct):
+    """The store's format, as `cortexctl migrate` reports it."""
+
+    path: str
+    current: int
+    latest: int
+    down_takes: str | None
+    """What going down one format would remove, if that can be done."""
+    backup: str | None = None
 
 
 class Wait(Request[list[QueueStatus]]):

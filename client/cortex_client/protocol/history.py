@@ -1,4 +1,4 @@
-"""Operations that bring in what happened elsewhere: transcripts and exports. Paths are absolute."""
+"""Operations on transcripts. Paths are absolute."""
 
 from msgspec import Struct
 
@@ -37,24 +37,3 @@ class ListWatched(Request[list[str]]):
     """The folders whose transcripts are read as they grow."""
 
     operation = "watched"
-
-
-class Imported(Struct):
-    sessions: int = 0
-    observations: int = 0
-    prompts: int = 0
-    updated: int = 0
-    """Observations from an earlier import that this file has a later text for."""
-    known: int = 0
-    """Rows that the store had already, or had deleted."""
-    left_out: dict[str, int] = {}
-    """What the file holds and Cortex has no place for, with counts."""
-
-
-class ImportJson(Request[Imported]):
-    """Import a file written by `engram export`: all of it or nothing, and safe to repeat."""
-
-    operation = "import_json"
-    holds_paths = True
-
-    path: str

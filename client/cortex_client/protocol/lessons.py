@@ -4,8 +4,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from cortex_client.protocol.arguments import AllProjects, ReadProject
 from cortex_client.protocol.request import Request
-from cortex_client.protocol.search import AllProjects, ReadProject
 
 
 class Lesson(Struct):

@@ -1,30 +1,45 @@
-"""Operations on observations."""
+"""Operations that write and read observations."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from cortex_client.protocol.arguments import (
+    AllProjects,
+    ExpectedProject,
+    Id,
+    Number,
+    Offset,
+    Page,
+    ReadProject,
+    ReadScope,
+    Scope,
+    SessionId,
+    TopicKey,
+    Type,
+    WriteProject,
+)
+from cortex_client.protocol.graph import Standing
 from cortex_client.protocol.request import Request, about
-
-Id = Annotated[int, about("The memory's id, as a search shows it")]
-WriteProject = Annotated[str, about("Leave out for the current project")]
-SessionId = Annotated[str, about("Leave out unless you started a session with mem_session_start")]
-Type = Annotated[str, about("decision, architecture, bugfix, pattern, config, discovery, learning or preference")]
-Scope = Annotated[str, about("project, or personal for what holds in all of the user's projects")]
-TopicKey = Annotated[str, about("A stable key such as architecture/auth. A save with a known key revises that memory")]
 
 
 class Observation(Struct, kw_only=True):
     id: int
+    uid: str
+    """The same in every store that has this observation."""
     kind: str
     """note (saved or imported), lesson or digest"""
+    state: str
+    """live, archived or deleted"""
     type: str
     title: str
     content: str
     project: str | None
     scope: str
+    org: str | None
     topic_key: str | None
+    pinned: bool
     session_id: str
     tool_name: str | None
     source: str
@@ -34,66 +49,10 @@ class Observation(Struct, kw_only=True):
     duplicate_count: int
     created_at: datetime
     updated_at: datetime
-
-
-class Saved(Struct):
-    id: int
-    outcome: str
-    """created, revised (by topic key) or duplicate"""
-    project: str | None
-
-
-class Save(Request[Saved]):
-    """Remember a decision, a fix or a discovery for later sessions. Text in <private> tags is never stored."""
-
-    operation = "save"
-    tool = "mem_save"
-
-    title: Annotated[str, about("Short, in the words that someone would search for")]
-    content: Annotated[str, about("What, why, and where in the code")]
-    type: Type = "manual"
-    session_id: SessionId = ""
-    project: WriteProject = ""
-    scope: Scope = "project"
-    topic_key: TopicKey = ""
-
-
-class Get(Request[Observation]):
-    """Read one memory in full."""
-
-    operation = "get"
-    tool = "mem_get_observation"
-
-    id: Id
-
-
-class Update(Request[Observation]):
-    """Change the given fields of a memory. Its earlier text is kept as a revision."""
-
-    operation = "update"
-    tool = "mem_update"
-
-    id: Id
-    title: str | None = None
-    content: str | None = None
-    type: Type | None = None
-    project: Annotated[str, about("Moves it; empty for no project")] | None = None
-    scope: Scope | None = None
-    topic_key: Annotated[str, about("Empty clears it")] | None = None
-
-
-class Deleted(Struct):
-    found: bool
-
-
-class Delete(Request[Deleted]):
-    """Delete a memory or a lesson. It will not be imported or learnt again."""
-
-    operation = "delete"
-    tool = "mem_delete"
-
-    id: Id
-    hard_delete: Annotated[bool, about("Erase its text and revisions for good, rather than hide it")] = False
+    last_seen_at: datetime | None
+    review_after: datetime | None
+    archived_at: datetime | None
+    deleted_at: datetime | None
 
 
 class Revision(Struct):
@@ -103,6 +62,105 @@ class Revision(Struct):
     content: str
     written_at: datetime
     replaced_at: datetime
+
+
+class Entity(Struct, frozen=True):
+    kind: str
+    """file, url, package or symbol"""
+    name: str
+
+
+class Detail(Observation, kw_only=True):
+    standing: list[Standing] = []
+    entities: list[Entity] = []
+    history: list[Revision] = []
+    """Filled if it was asked for."""
+    history_cursor: int | None = None
+    """Where the next page of the history begins, if there is one."""
+
+
+class Saved(Struct):
+    id: int
+    outcome: str
+    """created, revised (by topic key) or duplicate"""
+    project: str | None
+    conflicts: list[Standing] = []
+    """Notes that this one may contradict. Both stay until someone relates them."""
+
+
+class Save(Request[Saved]):
+    """Remember a decision, a fix or a discovery for later sessions. Text in <private> tags is never stored."""
+
+    operation = "save"
+    tool = "mem_save"
+    profiles = ("core", "agent")
+    rare = ("session_id", "org")
+    not_in_tool = ("tool_name",)
+    routes = ("POST /api/observations",)
+
+    title: Annotated[str, about("Short, in the words that someone would search for")]
+    content: Annotated[str, about("What, why, and where in the code")]
+    type: Type = "manual"
+    session_id: SessionId = ""
+    project: WriteProject = ""
+    scope: Scope = "project"
+    topic_key: TopicKey = ""
+    org: Annotated[str, about("An organisation, to filter by later")] = ""
+    tool_name: str = ""
+
+
+class Get(Request[Detail]):
+    """Read one memory in full."""
+
+    operation = "get"
+    tool = "mem_get_observation"
+    profiles = ("core", "agent")
+    rare = ("include_history", "history_cursor")
+    not_in_tool = ("include_deleted",)
+    effect = "reads"
+    routes = ("GET /api/observations/{id}",)
+
+    id: Id
+    include_history: Annotated[bool, about("Add its earlier texts, 50 at a time")] = False
+    history_cursor: Annotated[Number, about("Start after this version")] = 0
+    include_deleted: bool = False
+
+
+class ListObservations(Request[list[Observation]]):
+    """Observations, newest first. Those that are superseded are not among the current ones."""
+
+    operation = "observations"
+    routes = ("GET /api/observations",)
+
+    project: ReadProject = ""
+    scope: ReadScope = ""
+    type: str = ""
+    kind: Annotated[str, about("note, lesson or digest; empty for all")] = ""
+    state: Literal["current", "superseded", "archived", "deleted"] = "current"
+    limit: Page = 20
+    offset: Offset = 0
+    all_projects: AllProjects = False
+
+
+class Update(Request[Detail]):
+    """Change the given fields of a memory. Its earlier text is kept as a revision."""
+
+    operation = "update"
+    tool = "mem_update"
+    profiles = ("core", "agent")
+    rare = ("expected_project",)
+    routes = ("PATCH /api/observations/{id}", "PUT /api/observations/{id}")
+
+    id: Id
+    title: str | None = None
+    content: str | None = None
+    type: Type | None = None
+    project: Annotated[str, about("Moves it; empty for no project")] | None = None
+    scope: Scope | None = None
+    topic_key: Annotated[str, about("Empty clears it")] | None = None
+    find: Annotated[str, about("Literal text in the content, replaced wherever it stands")] | None = None
+    replace: str | None = None
+    expected_project: ExpectedProject = ""
 
 
 class ListRevisions(Request[list[Revision]]):
@@ -118,6 +176,7 @@ class SuggestTopicKey(Request[str]):
 
     operation = "suggest_topic_key"
     tool = "mem_suggest_topic_key"
+    effect = "reads"
 
     type: Type = ""
     title: str = ""

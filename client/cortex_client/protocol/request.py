@@ -6,6 +6,8 @@ from msgspec import Meta, Struct
 
 Reply = TypeVar("Reply")
 
+PROFILES = ("all", "core", "agent", "admin")
+
 
 class Request(Struct, Generic[Reply], forbid_unknown_fields=True):
     """An operation: its fields are the arguments, its type parameter the reply, its docstring the description."""
@@ -13,6 +15,16 @@ class Request(Struct, Generic[Reply], forbid_unknown_fields=True):
     operation: ClassVar[str]
     tool: ClassVar[str | None] = None
     """Its name as an MCP tool, if agents may call it."""
+    profiles: ClassVar[tuple[str, ...]] = ("agent",)
+    """The profiles that offer the tool, besides `all`."""
+    rare: ClassVar[tuple[str, ...]] = ()
+    """Arguments that the `core` profile accepts without listing them, to keep its schemas short."""
+    not_in_tool: ClassVar[tuple[str, ...]] = ()
+    """Arguments that the tool does not take."""
+    effect: ClassVar[str] = "writes"
+    """reads, writes or destroys"""
+    routes: ClassVar[tuple[str, ...]] = ()
+    """Its HTTP routes, such as `GET /api/observations/{id}`. `{id}` fills the first field."""
     holds_paths: ClassVar[bool] = False
     """Its strings name files, so they are not redacted."""
 
@@ -23,3 +35,9 @@ class Request(Struct, Generic[Reply], forbid_unknown_fields=True):
 
 def about(description: str) -> Meta:
     return Meta(description=description)
+
+
+def unknown_tools(listed: str) -> list[str]:
+    """The names in a comma list that are neither a profile nor a tool."""
+    known = {"", *PROFILES, *(kind.tool for kind in Request.__subclasses__())}
+    return [name for name in listed.split(",") if name.strip() not in known]

@@ -1,15 +1,17 @@
 """Search."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from cortex_client.protocol.arguments import AllProjects, Number, ReadOrg, ReadProject, ReadScope
+from cortex_client.protocol.graph import Standing
+from cortex_client.protocol.memory import Observation
 from cortex_client.protocol.request import Request, about
 
-ReadProject = Annotated[str, about("Only this project. Leave out for the current one and personal notes")]
-ReadScope = Annotated[str, about("Only project, or only personal")]
-AllProjects = Annotated[bool, about("Read every project")]
+Query = Annotated[str, about("A question, keywords or an error message")]
+Limit = Annotated[Number, about("How many results; 10 unless given")]
 
 
 class Hit(Struct):
@@ -22,6 +24,15 @@ class Hit(Struct):
     kind: str
     scope: str
     created_at: datetime
+    why: dict[str, float]
+    """The parts that add up to the score: keywords, meaning, neighbour, link and importance."""
+    linked_from: int | None
+    """The hit whose edge led here."""
+    standing: list[Standing]
+    since: str | None = None
+    """In a search of an earlier date, what became of it: revised, superseded, archived or deleted."""
+    observation: Observation | None = None
+    """Filled if it was asked for."""
 
 
 class Found(Struct):
@@ -30,6 +41,7 @@ class Found(Struct):
     """The projects that were searched; None for all."""
     keywords_only: bool
     """The embedding model is off or not ready."""
+    as_of: datetime | None = None
 
 
 class Search(Request[Found]):
@@ -37,10 +49,48 @@ class Search(Request[Found]):
 
     operation = "search"
     tool = "mem_search"
+    profiles = ("core", "agent")
+    rare = ("org", "match_mode", "response_format")
+    not_in_tool = ("as_of", "in_full")
+    effect = "reads"
+    routes = ("GET /api/search", "POST /api/search")
 
-    query: Annotated[str, about("A question, keywords or an error message")]
+    query: Query
     type: Annotated[str, about("Only this type, such as decision, bugfix, lesson or digest")] = ""
     project: ReadProject = ""
     scope: ReadScope = ""
-    limit: Annotated[int, about("How many results; 10 unless given")] = 0
+    limit: Limit = 0
+    all_projects: AllProjects = False
+    org: ReadOrg = ""
+    match_mode: Annotated[Literal["any", "all"], about("With all, a hit must have every word")] = "any"
+    response_format: Annotated[str, about("compact for shorter snippets")] = ""
+    as_of: Annotated[str, about("Search the memory as it was at this time")] = ""
+    in_full: Annotated[bool, about("Give each hit's whole observation")] = False
+
+
+class SearchHybrid(Request[Found]):
+    """The same search as mem_search, showing why each hit ranks where it does."""
+
+    operation = "search_hybrid"
+    tool = "mem_search_hybrid"
+    effect = "reads"
+
+    query: Query
+    project: ReadProject = ""
+    scope: ReadScope = ""
+    limit: Annotated[int, Meta(le=50), about("How many results; 10 unless given, and at most 50")] = 0
+    all_projects: AllProjects = False
+
+
+class SearchTemporal(Request[Found]):
+    """What was true at an earlier time: memories in their text of that date, over the links valid then."""
+
+    operation = "search_temporal"
+    tool = "mem_search_temporal"
+    effect = "reads"
+
+    query: Query
+    as_of: Annotated[str, about("Such as 2026-01-31 (the end of that day) or 2026-01-31 09:30; UTC unless it says")]
+    project: ReadProject = ""
+    limit: Limit = 0
     all_projects: AllProjects = False

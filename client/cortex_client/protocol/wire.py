@@ -32,7 +32,14 @@ class Progress(Struct, tag="progress"):
     total: int
 
 
-ANSWERS: msgspec.msgpack.Decoder[Result | Failure | Progress] = msgspec.msgpack.Decoder(Result | Failure | Progress)
+class Output(Struct, tag="output"):
+    """A piece of what an export writes, sent before the result."""
+
+    data: bytes
+
+
+Answer = Result | Failure | Progress | Output
+ANSWERS: msgspec.msgpack.Decoder[Answer] = msgspec.msgpack.Decoder(Answer)
 
 
 def check_size(size: int) -> None:
@@ -40,7 +47,7 @@ def check_size(size: int) -> None:
         raise CortexError(f"the message has {size:,} bytes, and the limit is 16 MiB", "too_large")
 
 
-def frame(message: Call | Result | Failure | Progress) -> bytes:
+def frame(message: Call | Answer) -> bytes:
     body = msgspec.msgpack.encode(message)
     check_size(len(body))
     return LENGTH.pack(len(body)) + body

@@ -40,7 +40,7 @@ def edits(remove: bool, tools: str) -> list[JsonEdit]:
             JsonEdit(settings, ["- Cortex's hooks"], None, _take_out_hooks),
             JsonEdit(state, [f"- the MCP server {_SERVER}"], None, _take_out_server),
         ]
-    line, server = _hook_line(), _server(tools)
+    line, server = _hook_line(), _server(["--tools", tools] if tools else _arguments_so_far(state))
     hooks_preview = [f"+ a hook for {', '.join(_EVENTS)}:", f"    {line}"]
     server_preview = [f"+ the MCP server {_SERVER}:", f"    {shlex.join([server['command'], *server['args']])}"]
     return [
@@ -67,11 +67,19 @@ def _hook_line() -> str:
     return f"{variables}{shlex.join(HOOK_COMMAND)} 2>/dev/null || true {_MARK}"
 
 
-def _server(tools: str) -> Document:
+def _arguments_so_far(state: Path) -> list[str]:
+    """A choice of tools that the user has made holds until they make another."""
+    match load(state).get("mcpServers"):
+        case {"cortex": {"args": list(arguments)} as server} if arguments and _is_own_server(server):
+            return [str(argument) for argument in arguments]
+    return ["--tools", "core"]
+
+
+def _server(arguments: list[str]) -> Document:
     beside = os.pathsep.join([sysconfig.get_path("scripts"), os.path.dirname(os.path.abspath(sys.argv[0]))])
     if not (program := shutil.which("cortex-mcp", path=beside)):
         raise CortexError("cortex-mcp is not installed beside cortexctl; install Cortex again")
-    return {"type": "stdio", "command": program, "args": ["--tools", tools] if tools else [], "env": _environment()}
+    return {"type": "stdio", "command": program, "args": arguments, "env": _environment()}
 
 
 def _member(parent: Document, key: str, shape: type) -> Any:

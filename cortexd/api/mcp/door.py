@@ -9,16 +9,18 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from cortex_client import __version__
-from cortexd.api import tools
 from cortexd.api.channel import Channel, Hello
+from cortexd.api.mcp.tools import Tools
 from cortexd.api.operations import Operations
 from cortexd.core.feature import Caller
+from cortexd.core.settings import Settings
 from cortexd.core.text import storable
 
 INSTRUCTIONS = (
     "Cortex is the memory of earlier sessions. Before you take up a task or an error that may have come up before, "
     "call mem_search: it covers notes, past sessions and lessons (anti-patterns: failures with a verified fix). "
-    "Call mem_save for a decision or a discovery that the code does not show. "
+    "Call mem_save for a decision or a discovery that the code does not show; if it replaces an earlier one, say so "
+    "with mem_relate. "
     "Failed commands and their fixes are learnt without a save."
 )
 
@@ -65,24 +67,23 @@ def _parsed(line: bytes) -> Any:
         return None
 
 
-async def serve(channel: Channel, hello: Hello, operations: Operations) -> None:
-    offered = tools.offered(operations, hello.tools)
+async def serve(channel: Channel, hello: Hello, operations: Operations, options: Settings) -> None:
     caller = Caller(hello.folder, "agent", {name.strip() for name in hello.projects.splitlines()} - {""})
+    tools = Tools(operations, hello.tools or options.mcp.tools, caller)
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[types.Tool.model_validate(tools.description(kind)) for kind in offered.values()]
-        )
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools.descriptions()])
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if params.name in offered:
-            text, failed = await tools.call(operations, offered[params.name], params.arguments or {}, caller)
-        else:
-            text, failed = f"Unknown tool: {params.name[:80]}", True
+        text, failed = await tools.call(params.name, params.arguments or {})
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     server = Server(
-        "cortex", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+        options.server.name,
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
     channel.welcome()
     lines = cast(Any, _Lines(channel))

@@ -1,0 +1,144 @@
+"""Commands on one note's text: save, show, edit and revisions."""
+
+import difflib
+import os
+import tempfile
+from pathlib import Path
+
+import click
+import msgspec
+
+from cortex_client.cli.options import from_input, id_argument, json_option, project_option, scope_choice
+from cortex_client.cli.output import flat, local, note, print_json, report, say
+from cortex_client.connection import Client
+from cortex_client.errors import CortexError
+from cortex_client.protocol import Detail, Get, GetScore, ListRevisions, Revision, Save, Standing, Update
+
+_STANDING = {"superseded_by": "superseded by", "conflicts": "conflicts with", "may_conflict": "may conflict with"}
+
+
+@click.command(epilog='Example: cortexctl save "Invoices round half-even" "The auditors ask for it." --type decision')
+@click.argument("title")
+@click.argument("content")
+@click.option("--type", default="manual", help="decision, bugfix, pattern, config, discovery or a word of your own.")
+@click.option("--topic", default="", metavar="KEY", help="Saving under a known key revises that note.")
+@click.option("--scope", default="project", type=scope_choice, help="Personal notes are found from every project.")
+@project_option
+@json_option
+def save(title: str, content: str, type: str, topic: str, scope: str, project: str, as_json: bool) -> None:
+    """Save a note. With - as CONTENT, it is read from standard input."""
+    saved = Client().call(Save(title, from_input(content), type, project=project, scope=scope, topic_key=topic))
+    verb = {"created": "Saved", "revised": "Revised", "duplicate": "Already saved as"}[saved.outcome]
+    report(saved, f"{verb} #{saved.id} in {saved.project}.", as_json)
+    _warn(saved.id, saved.conflicts)
+
+
+@click.command(epilog="Example: cortexctl show 12")
+@id_argument
+@json_option
+def show(id: int, as_json: bool) -> None:
+    """Show an observation in full, also one that is archived or deleted."""
+    client = Client()
+    found = client.call(Get(id, include_deleted=True))
+    importance = None if found.state == "deleted" else client.call(GetScore(id)).importance
+    if as_json:
+        print_json(msgspec.structs.asdict(found) | {"importance": importance})
+        return
+    say(f"#{found.id} {flat(found.title, 5000)}", bold=True)
+    say(f"\n{found.content}\n")
+    for name, value in _facts(found, importance):
+        if value:
+            say(f"  {name:12}{flat(value, 1000)}")
+
+
+def _facts(found: Detail, importance: float | None) -> list[tuple[str, str | None]]:
+    put_away = found.deleted_at or found.archived_at
+    return [
+        (found.state, f"{local(put_away)}; `cortexctl restore {found.id}` brings it back" if put_away else None),
+        ("type", found.type),
+        ("project", f"{found.project or 'none'}{', personal' * (found.scope == 'personal')}"),
+        ("topic", found.topic_key),
+        ("saved", f"{local(found.created_at)} by the {found.source}, in session {found.session_id}"),
+        ("changed", local(found.updated_at) if found.revision_count > 1 else None),
+        ("branch", found.branch),
+        ("importance", None if importance is None else f"{importance:.2f}{', pinned' * found.pinned}"),
+        ("mentions", ", ".join(entity.name for entity in found.entities)),
+        *(("standing", standing(other)) for other in found.standing),
+    ]
+
+
+@click.command(epilog='Example: cortexctl edit 12 --title "Invoices round half-up"')
+@id_argument
+@click.option("--title", help="The new title.")
+@click.option("--content", help="The new content; - reads standard input.")
+@click.option("--type", help="The new type.")
+@click.option("--topic", metavar="KEY", help="The new topic key; empty clears it.")
+@click.option("--scope", type=scope_choice, help="The new scope.")
+@click.option("--project", metavar="NAME", help="Move it to this project.")
+@json_option
+def edit(id: int, topic: str | None, content: str | None, as_json: bool, **more: str | None) -> None:
+    """Change a note, and keep its earlier text as a revision. With no option, it opens in your editor."""
+    client = Client()
+    request = Update(id, content=content and from_input(content), topic_key=topic, **more)  # type: ignore[arg-type]
+    if not (edited := _in_editor(client, id) if request == Update(id) else client.call(request)):
+        note("Nothing was changed.")
+        return
+    report(edited, f"Updated #{id}.", as_json)
+    _warn(id, edited.standing)
+
+
+def _in_editor(client: Client, id: int) -> Detail | None:
+    """The first line is the title. If the edit cannot be saved, its file stays."""
+    before = client.call(Get(id))
+    if (before.kind, before.state) != ("note", "live"):
+        raise CortexError(
+            f"#{id} is {'archived' if before.kind == 'note' else f'a {before.kind}'}, and cannot be edited"
+        )
+    descriptor, name = tempfile.mkstemp(".md", f"cortex-{id}-")
+    os.close(descriptor)
+    (file := Path(name)).write_bytes(
+        original := f"{' '.join(before.title.splitlines())}\n\n{before.content}\n".encode()
+    )
+    try:
+        click.edit(filename=name)
+        title, _, content = file.read_text("utf-8-sig").strip().partition("\n")
+        edited = client.call(Update(id, title, content)) if file.read_bytes() != original else None
+    except (CortexError, click.ClickException, UnicodeDecodeError) as error:
+        raise CortexError(f"{error}; your text is in {file}") from None
+    file.unlink()
+    return edited
+
+
+@click.command(epilog="Example: cortexctl revisions 12")
+@id_argument
+@json_option
+def revisions(id: int, as_json: bool) -> None:
+    """Show how a note's text has changed. With --json, list its earlier texts whole."""
+    client = Client()
+    earlier = client.call(ListRevisions(id))
+    if as_json:
+        print_json(earlier)
+        return
+    if not earlier:
+        note(f"#{id} has no earlier text.")
+        return
+    versions: list[Revision | Detail] = [*earlier, client.call(Get(id, include_deleted=True))]
+    texts = [f"[{one.type}] {one.title}\n{one.content}" for one in versions]
+    say(f"1. {local(earlier[0].written_at)}", bold=True)
+    say("".join(f"  {line}\n" for line in texts[0].splitlines()))
+    for old, before, after in zip(earlier, texts, texts[1:], strict=False):
+        say(f"{old.number + 1}. {local(old.replaced_at)}{' (current)' * (old is earlier[-1])}", bold=True)
+        changes = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
+        say("".join(f"{line[0]} {line[1:]}\n" for line in changes if not line.startswith("@@")))
+
+
+def standing(other: Standing) -> str:
+    return f"{_STANDING.get(other.relation, other.relation)} #{other.id} {flat(other.title, 80)}"
+
+
+def _warn(id: int, others: list[Standing]) -> None:
+    for other in others:
+        if other.relation == "may_conflict":
+            note(f"It {standing(other)}{f': {flat(other.reasoning)}' if other.reasoning else ''}. Both are kept.")
+            note(f"  If it replaces that one: cortexctl relate {id} supersedes {other.id}")
+            note(f"  If both hold:            cortexctl relate {id} relates_to {other.id}")

@@ -1,0 +1,84 @@
+"""Commands that move a whole memory: import and export."""
+
+import contextlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from typing import IO
+
+import click
+
+from cortex_client.cli.options import json_option
+from cortex_client.cli.output import count, flat, note, print_json, progress, say
+from cortex_client.connection import Client
+from cortex_client.errors import CortexError
+from cortex_client.protocol import Export, Imported, ImportEngram, ImportJson
+
+
+@click.command("import", epilog="Example: cortexctl import --from-engram ~/.engram")
+@click.option("--from-engram", metavar="PATH", help="Engram's database, its folder, or a repository's .engram folder.")
+@click.option("--from-json", metavar="FILE", help="A file written by `cortexctl export` or `engram export`.")
+@json_option
+def import_(from_engram: str | None, from_json: str | None, as_json: bool) -> None:
+    """Import a memory. The source is only read. All or nothing, and safe to repeat."""
+    if bool(from_engram) == bool(from_json):
+        raise click.UsageError("Give one of --from-engram and --from-json.", click.get_current_context())
+    path = os.path.abspath(os.path.expanduser(from_engram or from_json or ""))
+    with progress("Rows imported:") as show:
+        counts = Client().call(ImportEngram(path) if from_engram else ImportJson(path), show)
+    if as_json:
+        print_json(counts)
+    else:
+        _show(counts)
+    for what, number in counts.left_out.items():
+        note(f"Left out: {what} ({number:,}).")
+
+
+def _show(counts: Imported) -> None:
+    kept = count(counts.observations - counts.deleted, "observation")
+    say(f"Imported {kept}, {count(counts.sessions, 'session')} and {count(counts.prompts, 'prompt')}.")
+    lines = {
+        "by project": [f"{flat(project) or 'none'} {number:,}" for project, number in counts.projects.items()],
+        "also": [f"{name.replace('_', ' ')} {number:,}" for name, number in counts.other.items()],
+        "deleted": [f"{counts.deleted:,} more, which `cortexctl restore --all` lists"] * bool(counts.deleted),
+        "updated": [count(counts.updated, "row")] * bool(counts.updated),
+        "known": [f"{count(counts.known, 'row')}, left as they are"] * bool(counts.known),
+    }
+    for name, parts in lines.items():
+        if parts:
+            say(f"  {name:12}{', '.join(parts)}")
+
+
+@click.command(epilog="Example: cortexctl export --output memory.json")
+@click.option("--project", default="", metavar="NAME", help="Only this project, not the whole store.")
+@click.option("--output", metavar="FILE", help="Write here, not to standard output.")
+@click.option("--json", is_flag=True, expose_value=False, help="Makes no difference: an export is JSON.")
+def export(project: str, output: str | None) -> None:
+    """Write the whole memory as JSON, for `cortexctl import --from-json`."""
+    with _destination(output) as file, progress("Rows exported:") as show:
+        counts = Client().call(Export(project), show, file)
+    if output:
+        rows = f"{count(counts['observations'], 'observation')} and {count(counts['sessions'], 'session')}"
+        note(f"Wrote {rows} to {output}.")
+
+
+@contextlib.contextmanager
+def _destination(output: str | None) -> Iterator[IO[bytes]]:
+    """A file is replaced only by a whole export, and is for its owner alone."""
+    if output in (None, "-"):
+        yield sys.stdout.buffer
+        return
+    path = os.path.realpath(os.path.expanduser(output or ""))
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "wb") as device:
+                yield device
+            return
+        with tempfile.TemporaryDirectory(prefix=".cortex-", dir=os.path.dirname(path)) as folder:
+            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+                yield file
+                os.fsync(file.fileno())
+            os.replace(file.name, path)
+    except OSError as error:
+        raise CortexError(f"cannot write {output}: {error.strerror}") from None

@@ -1,0 +1,51 @@
+"""Commands that maintain the store: reindex and migrate."""
+
+import subprocess
+
+import click
+import msgspec
+
+from cortex_client import launch
+from cortex_client.cli.options import confirm, json_option, yes_option
+from cortex_client.cli.output import count, note, progress, report
+from cortex_client.connection import Client
+from cortex_client.errors import CortexError
+from cortex_client.protocol import Format, Reindex
+
+
+@click.command(epilog="Example: cortexctl reindex --project ledger")
+@click.option("--project", default="", metavar="NAME", help="Only this project, not the whole store.")
+@json_option
+def reindex(project: str, as_json: bool) -> None:
+    """Build the keywords, entities and vectors anew from the stored text. Search works meanwhile."""
+    with progress("Reindexed:") as show:
+        done = Client().call(Reindex(project), show)
+    report({"observations": done}, f"Reindexed {count(done, 'observation')}.", as_json)
+
+
+@click.command(epilog="Example: cortexctl migrate status")
+@click.argument("action", type=click.Choice(["up", "down", "status"]))
+@yes_option
+@json_option
+def migrate(action: str, yes: bool, as_json: bool) -> None:
+    """Show or change the store's format. The daemon goes up by itself; down is for returning to an older Cortex."""
+    found = _run("status")
+    if action == "down":
+        if found.current <= found.latest and not found.down_takes:
+            raise CortexError(f"the store has format {found.current}, and there is no earlier one")
+        if found.down_takes:
+            note(f"Format {found.current - 1} has no place for {found.down_takes}. A backup is made first.")
+            confirm("Remove them?", yes)
+    if action == "down" or (action == "up" and found.current != found.latest):
+        Client().stop_daemon()
+        found = _run(action)
+    report(found, f"{found.path} has format {found.current}; this Cortex writes {found.latest}.", as_json)
+    if found.backup:
+        note(f"The backup is {found.backup}. Install the older Cortex now: this one would migrate the store up again.")
+
+
+def _run(action: str) -> Format:
+    done = subprocess.run([*launch.DAEMON, "--migrate", action], capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise CortexError(done.stderr.strip().removeprefix("cortexd: "))
+    return msgspec.json.decode(done.stdout, type=Format)

@@ -1,0 +1,62 @@
+"""A neighbourhood of the graph as lines of text, for agents and for people."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from cortex_client.protocol import Link, Neighbourhood, Node
+
+_TITLE_LENGTH = 80
+_CUT_SHORT = "Not every link was followed: the walk takes the heaviest of a hub's, and stops at 200 observations."
+_SEEN_FROM_THE_FAR_END = {
+    "references": "referenced by",
+    "follows": "followed by",
+    "supersedes": "superseded by",
+    "contradicts": "contradicted by",
+}
+
+
+def tree(found: Neighbourhood) -> Iterator[str]:
+    """Each observation once, under the one from which it was first reached."""
+    below: defaultdict[int, list[tuple[Node, Link]]] = defaultdict(list)
+    for node in found.neighbours:
+        if link := node.reached_by:
+            below[link.from_id if link.to_id == node.id else link.to_id].append((node, link))
+
+    def branch(id: int) -> Iterator[str]:
+        for node, link in below[id]:
+            inward = _SEEN_FROM_THE_FAR_END.get(link.relation) if link.from_id == node.id else None
+            yield f"{'  ' * node.depth}{inward or _relation(link)}: {_label(node)}"
+            yield from branch(node.id)
+
+    yield _label(found.root)
+    yield from branch(found.root.id) if found.neighbours else ["Nothing is linked to it."]
+    if found.truncated:
+        yield _CUT_SHORT
+
+
+def mermaid(found: Neighbourhood) -> Iterator[str]:
+    yield "flowchart LR"
+    for node in (found.root, *found.neighbours):
+        yield f'  n{node.id}["{_escaped(_label(node))}"]'
+    for link in found.links:
+        yield f'  n{link.from_id} {"-.-" if link.entity else "-->"}|"{_escaped(_relation(link))}"| n{link.to_id}'
+    if found.truncated:
+        yield f"  %% {_CUT_SHORT}"
+
+
+def _relation(link: Link) -> str:
+    if link.entity:
+        return f"both mention {link.entity}"
+    return "may conflict with" if link.relation == "may_conflict" else link.relation
+
+
+def _label(node: Node) -> str:
+    text = " ".join(f"[{node.type}] {node.title}".split())
+    shortened = text if len(text) <= _TITLE_LENGTH else f"{text[:_TITLE_LENGTH]}..."
+    return f"#{node.id} {shortened}" + f" ({node.state})" * (node.state != "live")
+
+
+def _escaped(text: str) -> str:
+    """By Mermaid's entity codes, so that a title can neither end its label nor hold markup."""
+    return re.sub(r"[^\w ./,()\[\]'-]", lambda sign: f"#{ord(sign[0])};", text)

@@ -1,0 +1,1 @@
+"""Engram's files: its databases, exports and sync folders."""

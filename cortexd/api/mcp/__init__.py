@@ -1,0 +1,1 @@
+"""The MCP door: operations as tools, and the words in which each answers."""

@@ -1,0 +1,1 @@
+"""Edges between observations, the entities that they mention, and walks over both."""

@@ -1,0 +1,102 @@
+"""Whether two notes are likely to contradict each other, by their wording alone.
+
+A false flag costs an agent a call at every such save, so each rule asks for a plain sign. A contradiction in wholly
+other words is not seen; `docs/figures.md` says how many are.
+"""
+
+from collections.abc import Iterator
+
+from cortexd.memory.claims import NUMBER, STATING, Claim, Statement, topic
+from cortexd.search import terms
+
+_LONGEST_VALUE = 3
+_SHARED_TERMS = 2
+_BEFORE_A_VALUE = ("on", "in", "at", "to", "with", "by", "as", "after", "through")
+
+
+def search_terms(new: Statement) -> Iterator[list[str]]:
+    """Groups of terms. A note that this one clashes with is likely to have all the terms of one of them."""
+    if new.states() or new.figures or new.reports_change or new.title.denies or new.sentence.denies:
+        for claim in new.claims():
+            yield topic(claim.words)[:2]
+            yield topic(claim.subject() or ())[:3]
+    yield from new.given_up
+    yield from (terms.asked(name) for name in new.figures if not name.islower() or "_" in name)
+    yield from (terms.asked(rival) for rival in new.rivals())
+
+
+def reason(new: Statement, old: Statement) -> str | None:
+    pairs = [(one, other) for one in new.claims() for other in old.claims() if one not in old.claims()]
+    in_force = old.states() and not (old.given_up or old.title.denies)
+    if in_force and any(set(gone) <= _named(old) for gone in new.given_up):
+        return "the newer says that this was replaced"
+    if any(_denies(one, other) for one, other in pairs):
+        return "one denies what the other states"
+    cause = _other_choice(new, old, pairs)
+    return None if cause and any(map(_are_siblings, new.claims(), old.claims())) else cause
+
+
+def _other_choice(new: Statement, old: Statement, pairs: list[tuple[Claim, Claim]]) -> str | None:
+    same_title = bool(subject := topic(new.title.words)) and subject == topic(old.title.words)
+    if _names_a_rival(new, old, same_title):
+        return "they name different tools for one job"
+    if any(_other_value(one, other, same_title) for one, other in pairs) or _other_figure(new, old):
+        return "they give one thing different values"
+    if same_title and new.reports_change and old.states() and not set(topic(new.sentence.words)) <= old.terms:
+        return "the newer reports a change on the same subject"
+    return None
+
+
+def _named(statement: Statement) -> set[str]:
+    return {term for claim in statement.claims() for term in terms.telling(claim.text)}
+
+
+def _denies(one: Claim, other: Claim) -> bool:
+    if one.denies == other.denies or abs(len(one.words) - len(other.words)) > _LONGEST_VALUE:
+        return False
+    words, others = (set(terms.telling(" ".join(claim.words))) for claim in (one, other))
+    return len(words) > 1 and words == others
+
+
+def _are_siblings(one: Claim, other: Claim) -> bool:
+    """The same is said of two things: "the web app uses Node 22" and "the worker uses Node 20"."""
+    if (subject := one.subject()) and (others := other.subject()):
+        own, their = set(topic(subject)), set(topic(others))
+        same_verb = one.words[len(subject)] == other.words[len(others)]
+        return same_verb and bool(own - their) and bool(their - own)
+    words, rest = topic(one.words), topic(other.words)
+    return len(words) > 1 and words[0] not in rest and words[1:] == rest[1:]
+
+
+def _names_a_rival(new: Statement, old: Statement, same_title: bool) -> bool:
+    if not new.rivals() & old.tools or any(claim.denies for claim in (*new.claims(), *old.claims())):
+        return False
+    # "We use yarn" names no job for the tool, so it speaks of all of them.
+    speaks_of_all = any(len(topic(claim.words)) == 1 and claim.subject() == () for claim in old.claims())
+    is_general = new.reports_change or any(claim.subject() == () for claim in new.claims())
+    return (
+        same_title or (speaks_of_all and is_general) or len(new.terms & old.terms) >= _SHARED_TERMS - new.reports_change
+    )
+
+
+def _other_value(one: Claim, other: Claim, same_title: bool) -> bool:
+    """The same words but for one short stretch, which is a number or comes straight after the verb."""
+    start = next((n for n, pair in enumerate(zip(one.words, other.words, strict=False)) if pair[0] != pair[1]), 0)
+    before, value, rival = one.words[:start], one.words[start:], other.words[start:]
+    while value and rival and value[-1] == rival[-1]:
+        value, rival = value[:-1], rival[:-1]
+    if one.denies or other.denies or not any(map(STATING.fullmatch, before)) or set(value) & set(rival):
+        return False
+    if not (0 < len(value) <= _LONGEST_VALUE and 0 < len(rival) <= _LONGEST_VALUE):
+        return False
+    verb = before[-2] if before[-1] in _BEFORE_A_VALUE and len(before) > 1 else before[-1]
+    is_value = bool(STATING.fullmatch(verb)) or all(NUMBER.fullmatch(words[0]) for words in (value, rival))
+    return is_value and (same_title or bool(topic(before + one.words[start + len(value) :])))
+
+
+def _other_figure(new: Statement, old: Statement) -> bool:
+    """For the same identifier; or for a time or size, if the newer note has all that the older one's title names."""
+    if not (keys := {key for key in new.figures.keys() & old.figures if not new.figures[key] & old.figures[key]}):
+        return False
+    subject = set(topic(old.title.words))
+    return bool(keys - {"time", "size"}) or (len(subject) > 1 and subject <= new.terms)

@@ -1,0 +1,76 @@
+"""Observations in an export, each with its earlier texts, and how one from elsewhere meets what the store holds."""
+
+import functools
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from cortexd.core.database import Connection
+from cortexd.core.feature import Feature
+from cortexd.core.tables import Exported, Outcome
+from cortexd.memory.writer import Writer
+from cortexd.store import observations
+from cortexd.store.observations import EarlierText, Record
+from cortexd.store.tables import OF_PROJECT
+
+_SELECT = f"""SELECT *, (
+                  SELECT json_group_array(
+                      json_object('type', type, 'title', title, 'content', content, 'replaced_at', replaced_at)
+                  ) FROM (SELECT * FROM revision WHERE observation_id = observation.id ORDER BY number)
+              ) AS revisions FROM observation WHERE {OF_PROJECT} ORDER BY id"""
+
+
+class ObservationRow(Record, kw_only=True, frozen=True):
+    uid: str
+    state: Literal["live", "archived", "deleted"] = "live"
+    kind: Literal["note", "lesson", "digest"] = "note"
+    scope: Literal["project", "personal"] = "project"
+    revisions: list[EarlierText] = msgspec.field(default_factory=list)
+
+
+def feature(writer: Writer) -> Feature:
+    load = functools.partial(_load, writer)
+    return Feature(tables=[Exported("observation", "observations", ObservationRow, _SELECT, load, ("revision",))])
+
+
+def _load(writer: Writer, tx: Connection, row: ObservationRow) -> Outcome:
+    """The later text wins and the other is kept as a revision. What was deleted here stays deleted."""
+    record = _consistent(msgspec.convert(row, Record, from_attributes=True))
+    if not (held := observations.with_uid(tx, row.uid)):
+        if observations.was_erased(tx, row.uid):
+            return "known"
+        stored = writer.add(tx, record)
+        if row.revisions:
+            writer.set_history(tx, stored, row.revisions)
+        return "added"
+    if held.state == "deleted":
+        return "known"
+    own = [msgspec.convert(old, EarlierText, from_attributes=True) for old in observations.revisions(tx, held.id)]
+    texts = {old.text() for old in own}
+    history = own + [old for old in row.revisions if old.text() not in texts]
+    if record.updated_at <= held.updated_at:
+        history = [old for old in history if old in own or old.replaced_at <= held.updated_at]
+        if history != own:
+            writer.set_history(tx, held, history)
+        return "known" if history == own else "updated"
+    stored = writer.change(tx, held, _updated(held, record))
+    if held.kind == "note":
+        if held.text() not in {stored.text(), *(old.text() for old in history if old not in own)}:
+            history.append(EarlierText(*held.text(), record.updated_at))
+        writer.set_history(tx, stored, history)
+    return "updated"
+
+
+def _updated(held: Record, later: Record) -> Record:
+    """Pins and the archive are this store's own."""
+    new = replace(later, id=held.id, kind=held.kind, session_id=held.session_id, pinned=held.pinned)
+    put_away = {"archived_at": held.archived_at, "archived_by": held.archived_by}
+    return replace(new, state="deleted" if later.state == "deleted" else held.state, **put_away)
+
+
+def _consistent(record: Record) -> Record:
+    """A search of an earlier date goes by the times, so they must agree with the state."""
+    deleted_at = (record.deleted_at or record.updated_at) if record.state == "deleted" else None
+    archived_at = {"live": None, "archived": record.archived_at or record.updated_at, "deleted": record.archived_at}
+    return replace(record, deleted_at=deleted_at, archived_at=archived_at[record.state])
