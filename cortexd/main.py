@@ -20,7 +20,7 @@ from cortexd.api.http.door import HttpDoor
 from cortexd.api.operations import Operations
 from cortexd.api.server import Server
 from cortexd.context.advice import Advice
-from cortexd.core import log, settings, tables
+from cortexd.core import log, queue, settings, tables
 from cortexd.core.database import Database
 from cortexd.core.feature import Feature
 from cortexd.core.supervisor import Supervisor
@@ -91,6 +91,7 @@ async def run(home: Path, listener: socket.socket) -> None:
     log.start(home, options.logging.level, options.logging.format)
     pragmas = msgspec.structs.asdict(options.database.pragma)
     with contextlib.closing(Database(options.database.file(home), pragmas)) as db:
+        await queue.retry_set_aside(db)
         supervisor, operations = Supervisor(), Operations()
         features, hooks = assemble(db, options)
         features.append(HttpDoor(home, operations, options).feature())

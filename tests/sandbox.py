@@ -1,5 +1,6 @@
 """Cortex's real programs in a scratch home, with an environment built from nothing."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -12,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from cortex_client import Client, launch
+from cortex_client import Client, CortexError, launch
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests/data"
@@ -47,7 +48,8 @@ class Sandbox:
     def close(self):
         for connection in self._open:
             connection.close()
-        self.run("cortexctl", "stop", cwd=self.home, check=False)
+        with contextlib.suppress(CortexError):
+            Client(self.home, self.store).stop_daemon()
         shutil.rmtree(self.home, ignore_errors=True)
 
     def run(self, *command, cwd=None, stdin=b"", check=True):

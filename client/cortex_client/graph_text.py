@@ -1,4 +1,4 @@
-"""A neighbourhood of the graph as lines of text, for agents and for people."""
+"""What the graph holds as text, for agents and for people."""
 
 import re
 from collections import defaultdict
@@ -43,6 +43,11 @@ def mermaid(found: Neighbourhood) -> Iterator[str]:
         yield f'  n{link.from_id} {"-.-" if link.entity else "-->"}|"{_escaped(_relation(link))}"| n{link.to_id}'
     if found.truncated:
         yield f"  %% {_CUT_SHORT}"
+
+
+def dispute(others: list[int] | None) -> str:
+    """What follows a note in a list, if others contradict it."""
+    return f" (may conflict with {', '.join(f'#{id}' for id in others)})" if others else ""
 
 
 def _relation(link: Link) -> str:

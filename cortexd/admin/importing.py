@@ -1,6 +1,7 @@
 """Import: one transaction, so all or nothing; and safe to repeat, since each row's uid derives from its origin."""
 
 import functools
+import shutil
 import sqlite3
 import tempfile
 from collections import Counter
@@ -13,14 +14,14 @@ from msgspec.structs import asdict, replace
 
 from cortex_client.errors import CortexError
 from cortex_client.protocol import Imported, ImportEngram, ImportJson
-from cortexd.admin import sources
+from cortexd.admin import rows, sources
 from cortexd.admin.engram import conversion, shapes
 from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.offload import offload
 from cortexd.core.tables import Exported, Outcome, insert_new
 from cortexd.memory.writer import Writer
-from cortexd.store import names
+from cortexd.store import names, observations
 
 
 class NameRow(Struct):
@@ -42,6 +43,9 @@ TABLES = (_NAMES,)
 class Importer:
     def __init__(self, db: Database, writer: Writer, sections: Sequence[Exported[Any]]) -> None:
         self._db, self._writer, self._sections = db, writer, sections
+        # A daemon that was killed during an import may have left a copy of the source, which is not redacted.
+        for leftover in db.path.parent.glob(f"{self._scratch_prefix()}*"):
+            shutil.rmtree(leftover, ignore_errors=True)
 
     def feature(self) -> Feature:
         return Feature({ImportJson: self.run, ImportEngram: self.run})
@@ -53,11 +57,14 @@ class Importer:
                 found = await offload(sources.from_json, "the document", request.document, known)
             else:
                 # Made and removed here, since the worker may be ended at any moment.
-                with tempfile.TemporaryDirectory(prefix="cortex-import-") as scratch:
+                with tempfile.TemporaryDirectory(prefix=self._scratch_prefix(), dir=self._db.path.parent) as scratch:
                     found = await offload(sources.from_path, Path(caller.folder, request.path), Path(scratch), known)
             return await self._db.write(self._load, found, caller.report)
         except CortexError as error:
             raise CortexError(f"{error}; nothing was imported", error.code) from None
+
+    def _scratch_prefix(self) -> str:
+        return f"{self._db.path.name}-importing-"
 
     def _load(
         self, tx: Connection, found: sources.Sections | shapes.Source, report: Callable[[int, int], None]
@@ -69,14 +76,19 @@ class Importer:
         sessions_before = tx.value("SELECT count(*) FROM session")
         project_of = functools.cache(lambda name: _project(tx, name))
         for table in self._sections:
-            for index, row in enumerate(found.get(table.section, ())):
+            section = found.get(table.section, [])
+            places = {id(row): index for index, row in enumerate(section)}
+            for row in table.in_loading_order(tx, section):
+                place = places[id(row)]
                 report(done := done + 1, total)
                 if getattr(row, "project", None) is not None:
                     row = replace(row, project=project_of(row.project))
                 try:
-                    _tally(counts, table.section, row, table.load(tx, row))
+                    _tally(tx, counts, table.section, row, table.load(tx, row))
                 except (CortexError, sqlite3.IntegrityError) as error:
-                    raise CortexError(f"{table.section}[{index}]: {error}", "bad_file") from None
+                    raise CortexError(
+                        rows.fault(table.section, place, getattr(row, "id", None), error), "bad_file"
+                    ) from None
         # A row may name a session that its source does not list.
         counts.sessions = tx.value("SELECT count(*) FROM session") - sessions_before
         return counts
@@ -86,7 +98,7 @@ def _project(tx: Connection, name: str) -> str | None:
     return names.canonical(tx, name) or None
 
 
-def _tally(counts: Imported, section: str, row: Any, outcome: Outcome) -> None:
+def _tally(db: Connection, counts: Imported, section: str, row: Any, outcome: Outcome) -> None:
     def count(into: dict[str, int], name: str) -> None:
         into[name] = into.get(name, 0) + 1
 
@@ -99,6 +111,7 @@ def _tally(counts: Imported, section: str, row: Any, outcome: Outcome) -> None:
             counts.updated += 1
         case _, "observations":
             counts.observations += 1
+            counts.renumbered += row.id not in (0, observations.id_of(db, row.uid))
             counts.deleted += row.state == "deleted"
             if row.state == "live":
                 count(counts.projects, row.project or "")

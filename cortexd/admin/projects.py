@@ -11,8 +11,8 @@ from cortex_client import protocol as p
 from cortex_client.errors import CortexError
 from cortexd.core.database import Connection, Database, batches
 from cortexd.core.feature import Caller, Feature
-from cortexd.core.text import cut, required, storable
-from cortexd.memory.writer import MAX_LABEL_BYTES, Writer
+from cortexd.core.text import cut, label, required, storable
+from cortexd.memory.writer import Writer
 from cortexd.store import names, observations, repository
 from cortexd.store.projects import Projects
 
@@ -48,10 +48,8 @@ class ProjectList:
 
     async def merge(self, request: p.MergeProjects, caller: Caller) -> p.Merged:
         given = request.sources.split(",") if isinstance(request.sources, str) else request.sources
-        given, to = [name for name in given if name.strip()], required("to", request.to)
+        given, to = [name for name in given if name.strip()], label("to", required("to", request.to))
         required("from", "".join(given))
-        if len(to.encode()) > MAX_LABEL_BYTES:
-            raise CortexError("to is over the limit of 4 KiB", "too_large")
         if caller.source != "user" and (unlike := [name for name in given if _spelling(name) != _spelling(to)]):
             cause = f"{cut(unlike[0], 80)!r} differs from {cut(to, 80)!r} by more than case, spaces, - or _"
             raise CortexError(f"{cause}; the user can merge them with `cortexctl merge-projects`", "invalid")

@@ -14,7 +14,8 @@ from msgspec import Struct
 from cortex_client import times
 from cortex_client.errors import CortexError
 from cortex_client.protocol.arguments import LARGEST_ID
-from cortexd.core.redaction import redact_fields
+from cortexd.core.redaction import redact, redact_fields
+from cortexd.core.text import cut
 
 Row = TypeVar("Row", bound=Struct)
 
@@ -49,8 +50,13 @@ def checked(origin: object, name: str, found: Iterable[dict[str, Any]], shape: t
         try:
             rows.append(redact_fields(msgspec.convert(_prepared(row, shape), shape, strict=False)))
         except (ValueError, CortexError) as error:
-            raise CortexError(f"{origin}: {name}[{index}]: {error}", "bad_file") from None
+            raise CortexError(f"{origin}: {fault(name, index, row.get('id'), error)}", "bad_file") from None
     return rows
+
+
+def fault(section: str, index: int, id: object, error: Exception) -> str:
+    known_as = f" (id {cut(redact(str(id)), 60)})" if id else ""
+    return f"{section}[{index}]{known_as}: {error}; correct or remove that row"
 
 
 def _prepared(row: Any, shape: type[Struct]) -> Any:

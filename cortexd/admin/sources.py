@@ -40,7 +40,7 @@ def from_json(origin: str, data: bytes, known: Shapes) -> Sections | shapes.Sour
         if "observations" not in document:
             raise CortexError(f"{origin} is not an export of Cortex or Engram: it has no observations", "bad_file")
         return shapes.source(origin, document)
-    if document.get("version") not in range(1, VERSION + 1):
+    if str(document.get("version")) not in map(str, range(1, VERSION + 1)):
         raise CortexError(
             f"{origin} has version {document.get('version')!r:.40}; upgrade Cortex to read it", "bad_file"
         )

@@ -5,9 +5,11 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from cortex_client.graph_text import dispute
 from cortex_client.protocol import Lesson
-from cortexd.core.database import Connection
+from cortexd.core.database import Connection, now
 from cortexd.core.text import one_line
+from cortexd.graph import truth
 from cortexd.history import digests
 from cortexd.lessons import book
 from cortexd.lessons.wording import code
@@ -41,7 +43,8 @@ def compose(db: Connection, project: str, continued_session: str | None, tokens:
     lessons = [_lesson(lesson) for lesson in by_fix.values()]
     pinned = [note for note in listing.pinned(db, reach, _MOST_DECISIONS) if note.kind == "note"]
     decided = [note for note in listing.newest(db, reach, "note", _MOST_DECISIONS, _DECISION_TYPES) if not note.pinned]
-    decisions = [_decision(note) for note in (*pinned, *decided)]
+    disputed = truth.disputed(db, [note.id for note in (*pinned, *decided)], now())
+    decisions = [_decision(note) + dispute(disputed.get(note.id)) for note in (*pinned, *decided)]
     stopped = _last_work(db, project, continued_session)
     sections = [
         Section("Lessons (failures with a verified fix):", "lessons", lessons, 0.5),

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from msgspec import Struct
 
+from cortex_client.errors import CortexError
 from cortex_client.protocol import QueueStatus
 from cortexd.core.database import Connection, Database, marks, now
 from cortexd.core.log import describe
@@ -50,7 +51,6 @@ class Queue:
         tx.executemany("DELETE FROM job WHERE queue = ? AND key = ?", ((self.name, str(key)) for key in keys))
 
     async def run(self) -> None:
-        await self._db.write(Connection.run, "UPDATE job SET attempts = 1 WHERE queue = ? AND attempts > 1", self.name)
         while True:
             self._woken.clear()
             if jobs := await self._db.read(self._due):
@@ -90,6 +90,12 @@ def _postpone(tx: Connection, jobs: list[_Job], error: str) -> None:
     for job in jobs:
         retry_at = now() + _FIRST_RETRY * 2**job.attempts
         tx.run("UPDATE job SET attempts = attempts + 1, retry_at = ?, error = ? WHERE id = ?", retry_at, error, job.id)
+
+
+async def retry_set_aside(db: Database) -> None:
+    """Before the daemon answers, so that nobody takes these jobs for failed. A store that is full still opens."""
+    with contextlib.suppress(CortexError):
+        await db.write(Connection.run, "UPDATE job SET attempts = 1 WHERE attempts > 1")
 
 
 async def backlog(queues: Iterable[Queue]) -> int:

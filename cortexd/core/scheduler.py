@@ -4,9 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 
-from cronsim import CronSim, CronSimError
-from dateutil import tz
-
 from cortex_client.protocol import ScheduleStatus
 from cortexd.core.database import Connection, Database, now
 
@@ -21,10 +18,14 @@ def next_run(when: When, after: datetime) -> datetime:
     """Raises ValueError for a cron line that is malformed or never comes."""
     if isinstance(when, timedelta):
         return after + when
+    # Imported here, since the first hook waits for the daemon to start.
+    from cronsim import CronSim, CronSimError
+    from dateutil import tz
+
     try:
         return next(CronSim(when, after.astimezone(tz.gettz()))).astimezone(UTC)
     except (CronSimError, StopIteration) as error:
-        raise ValueError(str(error) or "it never comes") from None
+        raise ValueError(f"{str(error) or 'It never comes'}; expected a cron line such as 30 3 * * *") from None
 
 
 class Schedule:

@@ -184,7 +184,7 @@ def _duration(text: str) -> timedelta:
 
 
 def _when(value: Any) -> When:
-    if len(str(value).split()) > 2:
+    if len(str(value).split()) > 2 or str(value).startswith("@"):
         next_run(str(value), now())
         return str(value)
     if (interval := _duration(str(value))) < timedelta(seconds=1):

@@ -41,6 +41,7 @@ class Exported(Generic[Row]):
     load: Callable[[Connection, Row], Outcome]
     nested: tuple[str, ...] = ()
     """Other tables that travel inside these rows, each as a column of JSON under its plural."""
+    in_loading_order: Callable[[Connection, list[Row]], list[Row]] = lambda db, rows: rows
 
     def count(self, db: Connection, project: str | None) -> int:
         return int(db.execute(f"SELECT count(*) FROM ({self.select})", {"project": project}).fetchone()[0])

@@ -5,6 +5,7 @@ import re
 
 from cortex_client.errors import CortexError
 
+MAX_LABEL_BYTES = 4 << 10
 _TERMINAL_CODES = re.compile(
     r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 )
@@ -14,6 +15,13 @@ def required(name: str, text: str) -> str:
     if not text.strip():
         raise CortexError(f"{name} is required", "invalid")
     return text.strip()
+
+
+def label(name: str, text: str) -> str:
+    """For what names or describes a row."""
+    if len(text.encode()) > MAX_LABEL_BYTES:
+        raise CortexError(f"{name} is over the limit of 4 KiB", "too_large")
+    return text
 
 
 def cut(text: str, length: int) -> str:

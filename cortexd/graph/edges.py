@@ -12,6 +12,8 @@ from cortexd.core.database import Connection
 from cortexd.store import observations
 
 PENDING = "pending"
+ANSWERS = ("supersedes", "contradicts", "relates_to")
+"""The types that settle a flagged conflict."""
 VERDICTS = {
     "related": "relates_to",
     "compatible": "relates_to",
@@ -23,7 +25,7 @@ VERDICTS = {
 """Engram's relations as edges. `not_conflict` is an edge that ends as it begins."""
 
 # Conditions, each taking the time for all of its placeholders.
-OPEN = "(invalid_at IS NULL OR invalid_at > ?)"
+OPEN = "(invalid_at IS NULL OR invalid_at > max(?, valid_from))"
 VALID = f"valid_from <= ? AND {OPEN}"
 OTHER_EXISTS = "(other.deleted_at IS NULL OR other.deleted_at > ?)"
 JUDGED = f"verdict IS NOT '{PENDING}'"

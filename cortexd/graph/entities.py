@@ -13,13 +13,19 @@ MOST_ENTITIES = 50
 _LONGEST_NAME = 300
 _URL = re.compile(r"\bhttps?://[^\s<>\"'`]+")
 _NAME = r"@?[A-Za-z][\w./-]{0,100}"
+# "npm install fails" names no package.
+_PROSE = (
+    "a|an|the|it|is|was|in|on|to|and|or|for|with|from|before|after|first|again|fails|failed|hangs|works|needs|takes"
+)
+_PRODUCTS = re.compile(r"Git(?:Hub|Lab)|(?:Java|Type)Script|\w+(?:SQL|OS|DB|QL)|Open(?:AI|API)")
 _NAMED_PACKAGE = re.compile(
-    rf"\b(?:(?:pip3?|pipx|npm|gem|brew|apt|apt-get|go) (?:install|get)|(?:uv|poetry|yarn|pnpm|bun|cargo) add|npm i)"
-    rf"(?: --?[A-Za-qs-z][\w-]{{0,20}}){{0,3}} ({_NAME})"
+    rf"\b(?:(?:pip3?|pipx|npm|gem|brew|apt|apt-get) install|go get(?= \S*/)"
+    rf"|(?:uv|poetry|yarn|pnpm|bun|cargo) add|npm i)"
+    rf"(?: --?[A-Za-qs-z][\w-]{{0,20}}){{0,3}} (?!(?:{_PROSE})\b)({_NAME})"
     rf"|`({_NAME})` (?:package|library|crate|gem|dependency)\b|\b(?:package|library|crate|gem|dependency) `({_NAME})`"
     rf"|(?<![\w./@-])({_NAME})(?:[=~>]=|@[\^~v]?)\d+\.\d"
 )
-_TOKEN = re.compile(r"[\w@.~/-]+(?:::\w+)*(?:\(\))?", re.A)
+_TOKEN = re.compile(r"[\w\u00c0-\u024f@.~/-]+(?:::\w+)*(?:\(\))?", re.A)
 _EXTENSIONS = (
     "c|cc|cfg|conf|cpp|cs|css|csv|dart|env|ex|exs|go|gradle|h|hpp|html|ini|ipynb|java|js|json|jsonl|jsx|kt|lock|lua|md"
     "|mjs|mod|php|proto|py|pyi|rb|rs|rst|scala|scss|sh|sql|svelte|swift|tf|toml|ts|tsx|txt|vue|xml|yaml|yml|zig"
@@ -42,7 +48,7 @@ def extract(text: str) -> list[Entity]:
 def _candidates(text: str) -> Iterator[Entity]:
     for url in _URL.findall(text):
         if MARK not in url:
-            yield Entity("url", url.partition("#")[0].rstrip(".,;:!?*)]/"))
+            yield Entity("url", url.partition("#")[0].rstrip(".,;:!?*]/" + ")" * ("(" not in url)))
     text = _URL.sub(" ", text)
     for names in _NAMED_PACKAGE.findall(text):
         yield Entity("package", "".join(names).rstrip("./").lower())
@@ -59,7 +65,7 @@ def _classified(token: str) -> Iterator[Entity]:
         yield Entity("package", token.lower())
     elif _FILE.fullmatch(path := token.partition("::")[0]):
         yield Entity("file", path)
-    elif _SYMBOL.fullmatch(name) and (name != token or _CODE_LIKE.search(name)):
+    elif _SYMBOL.fullmatch(name) and (name != token or (_CODE_LIKE.search(name) and not _PRODUCTS.fullmatch(name))):
         yield Entity("symbol", name)
 
 

@@ -10,13 +10,10 @@ from cortex_client.errors import CortexError
 from cortex_client.protocol.graph import RELATIONS
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
-from cortexd.core.text import cut
+from cortexd.core.text import cut, label
 from cortexd.graph import edges, tables, truth, walk
 from cortexd.graph.edges import Draft
 from cortexd.store import observations
-
-MAX_REASON_BYTES = 4 << 10
-_ANSWERS_A_FLAG = ("supersedes", "contradicts", "relates_to")
 
 
 class Graph:
@@ -112,7 +109,7 @@ def _relate(tx: Connection, draft: Draft, at: datetime) -> p.Edge:
             continue
         is_twin = (edge.from_id, edge.relation_type) == (draft.from_id, draft.relation_type)
         if edge.verdict == edges.PENDING:
-            if draft.relation_type in _ANSWERS_A_FLAG:
+            if draft.relation_type in edges.ANSWERS:
                 edges.withdraw(tx, edge.id, at)
                 draft = replace(draft, judgment_id=edge.judgment_id)
         elif is_twin and _values(edge) == _values(draft) and draft.valid_from >= edge.valid_from:
@@ -179,9 +176,7 @@ def _one_of(name: str, given: str, allowed: tuple[str, ...]) -> str:
 
 
 def _remark(name: str, text: str) -> str | None:
-    if len(text.encode()) > MAX_REASON_BYTES:
-        raise CortexError(f"{name} is over the limit of 4 KiB", "too_large")
-    return text.strip() or None
+    return label(name, text).strip() or None
 
 
 def _unjudged(db: Connection, project: str | None) -> tuple[str, str, str]:

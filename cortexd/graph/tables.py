@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from cortex_client.errors import CortexError
+from cortex_client.protocol import Edge
 from cortex_client.protocol.graph import RELATIONS
 from cortexd.core.database import Connection
 from cortexd.core.tables import Derived, Exported, Outcome, Table
@@ -46,15 +47,20 @@ def _load(tx: Connection, row: EdgeRow) -> Outcome:
         return "known" if any(observations.was_erased(tx, uid) for uid in uids) else "unplaced"
     draft = Draft(from_id=from_id, to_id=to_id, **fields)
     for other in edges.of_judgment(tx, row.judgment_id):
-        if other.valid_from <= draft.valid_from and row.verdict != edges.PENDING:
-            edges.withdraw(tx, other.id, draft.valid_from)
-        else:
+        if _order(draft) < _order(other):
             ends = min(draft.invalid_at or other.valid_from, other.valid_from)
             draft = msgspec.structs.replace(draft, invalid_at=max(ends, draft.valid_from))
+        elif not other.invalid_at:
+            edges.withdraw(tx, other.id, draft.valid_from)
     if truth.closes_a_circle(tx, draft):
         draft = msgspec.structs.replace(draft, relation_type="contradicts")
     edges.add(tx, draft)
     return "added"
+
+
+def _order(edge: Edge | Draft) -> tuple[bool, datetime]:
+    """An answer comes after its flag, even one that says it has held since before."""
+    return edge.verdict != edges.PENDING, edge.valid_from
 
 
 _SELECT = """SELECT edge.*, own.uid AS from_observation, other.uid AS to_observation FROM edge

@@ -1,10 +1,12 @@
 """What the edges say about whether an observation is still true: what superseded it, and what contradicts it."""
 
 from datetime import datetime
+from itertools import product
 
-from cortex_client.protocol import Standing
+from cortex_client.protocol import Edge, Standing
 from cortexd.core.database import Connection, marks, now
-from cortexd.graph.edges import OTHER_EXISTS, PENDING, VALID, Draft
+from cortexd.graph import edges
+from cortexd.graph.edges import OPEN, OTHER_EXISTS, PENDING, VALID, Draft
 
 _MOST_SHOWN = 5
 _SUCCESSION = f"""edge CROSS JOIN observation AS other ON other.id = from_id
@@ -45,8 +47,45 @@ def standing(db: Connection, id: int, at: datetime) -> list[Standing]:
     return [other for other in found if other.relation.startswith("supersede") or not over & {id, other.id}]
 
 
+def disputed(db: Connection, ids: list[int], at: datetime) -> dict[int, list[int]]:
+    """For those that have any: the observations that contradict them, or may."""
+    contradicts = f"relation_type = 'contradicts' AND {{}} IN ({marks(ids)})"
+    sql = f"SELECT from_id, to_id FROM edge WHERE ({contradicts.format('from_id')}) OR ({contradicts.format('to_id')})"
+    suspects = {end for ends in db.execute(sql, (*ids, *ids)) for end in ends} & set(ids)
+    found = {id: [one.id for one in standing(db, id, at) if "conflict" in one.relation] for id in suspects}
+    return {id: others for id, others in found.items() if others}
+
+
+def outdating(db: Connection, ids: list[int], at: datetime) -> set[int]:
+    """Those that supersede something live, which would be current again without them."""
+    sql = f"""SELECT from_id FROM edge CROSS JOIN observation AS other ON other.id = to_id
+              WHERE relation_type = 'supersedes' AND {OPEN} AND other.state = 'live' AND from_id IN ({marks(ids)})"""
+    return set(db.column(sql, at, *ids))
+
+
 def closes_a_circle(db: Connection, draft: Draft) -> bool:
-    """Whether an edge would have observations supersede each other, so that none of them is current."""
-    at = max(draft.valid_from, now())
-    holds = draft.relation_type == "supersedes" and (draft.invalid_at is None or draft.invalid_at > at)
-    return holds and draft.to_id in successors(db, draft.from_id, at)
+    """Whether observations would supersede each other, so that none is current: now, later or after a restore."""
+    sql = f"""WITH RECURSIVE later (id) AS (
+                  SELECT ? UNION SELECT from_id FROM later CROSS JOIN edge
+                  WHERE relation_type = 'supersedes' AND to_id = later.id AND {OPEN}
+              ) SELECT 1 FROM later WHERE id = ?"""
+    holds = draft.relation_type == "supersedes" and (draft.invalid_at is None or draft.invalid_at > now())
+    return holds and bool(db.value(sql, draft.from_id, now(), draft.to_id))
+
+
+def bridge(tx: Connection, id: int, at: datetime) -> None:
+    """An observation in the middle of a succession is about to go. What it superseded stays superseded."""
+    sql = f"SELECT * FROM edge WHERE relation_type = 'supersedes' AND {OPEN} AND {{}} = ?"
+    for older, newer in product(*(tx.all(Edge, sql.format(end), at, id) for end in ("from_id", "to_id"))):
+        joined = edges.between(tx, newer.from_id, older.to_id)
+        if not any(edge.relation_type == "supersedes" and edges.is_open(edge, at) for edge in joined):
+            draft = Draft(
+                from_id=newer.from_id,
+                to_id=older.to_id,
+                relation_type="supersedes",
+                valid_from=max(older.valid_from, newer.valid_from),
+                invalid_at=min(filter(None, (older.invalid_at, newer.invalid_at)), default=None),
+                made_by="tool",
+                reasoning=f"by way of #{id}",
+            )
+            edges.add(tx, draft)

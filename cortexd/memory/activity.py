@@ -5,9 +5,10 @@ import os
 
 from cortex_client import protocol as p
 from cortex_client.errors import CortexError
-from cortexd.core.database import Connection, Database, now
+from cortexd.core.database import Connection, Database, batches, now
 from cortexd.core.feature import Caller, Feature
-from cortexd.core.text import cut, required
+from cortexd.core.text import cut, label, required
+from cortexd.graph import truth
 from cortexd.memory import listing
 from cortexd.memory.writer import Writer
 from cortexd.store import names, observations, sessions
@@ -38,11 +39,11 @@ class Activity:
         )
 
     async def start(self, request: p.StartSession, caller: Caller) -> p.Session:
-        id = required("id", request.id)
+        id = label("id", required("id", request.id))
         project = await self._projects.for_write(request.project, _working_in(request.directory, caller))
 
         def start(tx: Connection) -> p.Session:
-            sessions.touch(tx, id, project, now(), directory=request.directory or None)
+            sessions.touch(tx, id, project, now(), directory=label("directory", request.directory) or None)
             return sessions.public(tx, id)
 
         return await self._db.write(start)
@@ -67,7 +68,10 @@ class Activity:
         self._writer.check_size(content := required("content", request.content))
         there = _working_in(request.directory, caller)
         project, at = await self._projects.for_write(request.project, there, request.session_id), now()
-        session, uid = request.session_id.strip() or sessions.manual_id(project), observations.new_uid()
+        session, uid = (
+            label("session_id", request.session_id).strip() or sessions.manual_id(project),
+            observations.new_uid(),
+        )
 
         def save(tx: Connection) -> int:
             sessions.touch(tx, session, project, at)
@@ -98,9 +102,12 @@ def _working_in(directory: str, caller: Caller) -> Caller:
 def _context(db: Connection, reach: Reach, with_older: bool) -> p.Context:
     pinned = listing.pinned(db, reach, _NOTES)
     notes = [note for note in listing.newest(db, reach, "note", _NOTES + len(pinned)) if note not in pinned][:_NOTES]
-    older = listing.notes_by_year(db, reach, [note.id for note in (*pinned, *notes)]) if with_older else {}
+    ids = [note.id for note in (*pinned, *notes)]
+    older = listing.notes_by_year(db, reach, ids) if with_older else {}
     recent, prompts = sessions.recent(db, reach, _SESSIONS), sessions.recent_prompts(db, reach, _PROMPTS)
-    return p.Context(recent, prompts, _public(notes), reach.names(), _public(pinned), older)
+    return p.Context(
+        recent, prompts, _public(notes), reach.names(), _public(pinned), older, truth.disputed(db, ids, now())
+    )
 
 
 def _timeline(db: Connection, request: p.GetTimeline) -> p.Timeline:
@@ -111,7 +118,9 @@ def _timeline(db: Connection, request: p.GetTimeline) -> p.Timeline:
         min(count if count > 0 else _NEIGHBOURS, session.observation_count) for count in (request.before, request.after)
     )
     before, after = observations.neighbours(db, focus, *counts)
-    return p.Timeline(session, _public(before), focus.public(), _public(after))
+    ids = [note.id for note in (*before, focus, *after)]
+    superseded = [id for batch in batches(ids, 1000) for id in sorted(truth.superseded(db, batch, now()))]
+    return p.Timeline(session, _public(before), focus.public(), _public(after), superseded)
 
 
 def _public(records: list[Record]) -> list[p.Observation]:

@@ -15,8 +15,8 @@ _WORD = re.compile(r"\d+(?:\.\d+)*|\w+(?:[.'/-]\w+)*|=")
 _DENIAL = re.compile(r"not|no|never|cannot|\w+n't|avoid|forbidden|disabled?|false")
 _FILLER = re.compile(r"always|longer|now|anymore|allowed|enabled?|true|do|does|we|our|a|an|the")
 STATING = re.compile(
-    r"is|are|be|=|must|should|use[sd]?|using|go(?:es)?|set|kept|stored|pinned|limited|capped|(?:run|keep|store|prefer"
-    r"|default|deploy|live|listen|expire|require|target|last|round|need|happen|retain|rotate)s?"
+    r"is|are|be|=|must|should|use[sd]?|using|go(?:es)?|set|defaults|kept|stored|pinned|limited|capped"
+    r"|(?:run|keep|store|prefer|deploy|live|listen|expire|require|target|last|round|need|happen|retain|rotate)s?"
 )
 NUMBER = re.compile(r"\d+(?:\.\d+)*|one|two|three|four|five|six|seven|eight|nine|ten|twelve")
 _UNITS = {

@@ -1,9 +1,10 @@
 """Whether two notes are likely to contradict each other, by their wording alone.
 
-A false flag costs an agent a call at every such save, so each rule asks for a plain sign. A contradiction in wholly
-other words is not seen; `docs/figures.md` says how many are.
+A false flag costs an agent a call at every such save, so each rule asks for a plain sign. A contradiction in other
+words is not seen, and most are; see `docs/figures.md`.
 """
 
+import re
 from collections.abc import Iterator
 
 from cortexd.memory.claims import NUMBER, STATING, Claim, Statement, topic
@@ -12,14 +13,18 @@ from cortexd.search import terms
 _LONGEST_VALUE = 3
 _SHARED_TERMS = 2
 _BEFORE_A_VALUE = ("on", "in", "at", "to", "with", "by", "as", "after", "through")
+_ONE_VALUED = re.compile(
+    r"=|defaults?|primary|level|branch|region|zone|timezone|version|port|host|format|encoding|mode|name|owner|manager"
+    r"|provider|engine|licen[cs]e|strategy|algorithm"
+)
 
 
 def search_terms(new: Statement) -> Iterator[list[str]]:
-    """Groups of terms. A note that this one clashes with is likely to have all the terms of one of them."""
-    if new.states() or new.figures or new.reports_change or new.title.denies or new.sentence.denies:
-        for claim in new.claims():
-            yield topic(claim.words)[:2]
-            yield topic(claim.subject() or ())[:3]
+    """Groups of terms by which to find a note that clashes with this one though it shares few of its words."""
+    for claim in new.claims():
+        yield topic(claim.subject() or ())[:3]
+    if len(title := topic(new.title.words)) == 1:
+        yield title
     yield from new.given_up
     yield from (terms.asked(name) for name in new.figures if not name.islower() or "_" in name)
     yield from (terms.asked(rival) for rival in new.rivals())
@@ -40,7 +45,7 @@ def _other_choice(new: Statement, old: Statement, pairs: list[tuple[Claim, Claim
     same_title = bool(subject := topic(new.title.words)) and subject == topic(old.title.words)
     if _names_a_rival(new, old, same_title):
         return "they name different tools for one job"
-    if any(_other_value(one, other, same_title) for one, other in pairs) or _other_figure(new, old):
+    if any(_other_value(one, other, subject if same_title else []) for one, other in pairs) or _other_figure(new, old):
         return "they give one thing different values"
     if same_title and new.reports_change and old.states() and not set(topic(new.sentence.words)) <= old.terms:
         return "the newer reports a change on the same subject"
@@ -62,7 +67,7 @@ def _are_siblings(one: Claim, other: Claim) -> bool:
     """The same is said of two things: "the web app uses Node 22" and "the worker uses Node 20"."""
     if (subject := one.subject()) and (others := other.subject()):
         own, their = set(topic(subject)), set(topic(others))
-        same_verb = one.words[len(subject)] == other.words[len(others)]
+        same_verb = one.words[len(subject)].rstrip("s") == other.words[len(others)].rstrip("s")
         return same_verb and bool(own - their) and bool(their - own)
     words, rest = topic(one.words), topic(other.words)
     return len(words) > 1 and words[0] not in rest and words[1:] == rest[1:]
@@ -79,8 +84,12 @@ def _names_a_rival(new: Statement, old: Statement, same_title: bool) -> bool:
     )
 
 
-def _other_value(one: Claim, other: Claim, same_title: bool) -> bool:
-    """The same words but for one short stretch, which is a number or comes straight after the verb."""
+def _other_value(one: Claim, other: Claim, shared_title: list[str]) -> bool:
+    """The same words but for one short stretch, in a place that can hold only one value.
+
+    "CI runs ruff" and "CI runs mypy" both hold. So the stretches must be of one sort, or the place must be named: by
+    the subject ("the default branch is"), or by a title that both have ("Formatter": "we use").
+    """
     start = next((n for n, pair in enumerate(zip(one.words, other.words, strict=False)) if pair[0] != pair[1]), 0)
     before, value, rival = one.words[:start], one.words[start:], other.words[start:]
     while value and rival and value[-1] == rival[-1]:
@@ -89,9 +98,19 @@ def _other_value(one: Claim, other: Claim, same_title: bool) -> bool:
         return False
     if not (0 < len(value) <= _LONGEST_VALUE and 0 < len(rival) <= _LONGEST_VALUE):
         return False
+    frame = topic(before + one.words[start + len(value) :])
     verb = before[-2] if before[-1] in _BEFORE_A_VALUE and len(before) > 1 else before[-1]
-    is_value = bool(STATING.fullmatch(verb)) or all(NUMBER.fullmatch(words[0]) for words in (value, rival))
-    return is_value and (same_title or bool(topic(before + one.words[start + len(value) :])))
+    is_named = bool(set(shared_title) - set(frame)) or any(map(_ONE_VALUED.fullmatch, before))
+    if (sort := _sort(value[0])) and sort == _sort(rival[0]):
+        return bool(frame or shared_title)
+    return is_named and bool(STATING.fullmatch(verb))
+
+
+def _sort(word: str) -> str | None:
+    """A number, a weekday, or the first part of a word such as `half-even`."""
+    if NUMBER.fullmatch(word):
+        return "number"
+    return "day" if word.endswith("day") else word.partition("-")[0] if "-" in word else None
 
 
 def _other_figure(new: Statement, old: Statement) -> bool:

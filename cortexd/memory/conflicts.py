@@ -1,10 +1,14 @@
-"""Flags a likely contradiction as a note is saved. A flag is an edge that waits for a verdict: both notes stay."""
+"""What a note that is being saved may contradict.
 
-from collections.abc import Iterator
+Where the wording shows a contradiction it is flagged, by an edge that waits for a verdict: both notes stay. Most
+contradictions do not show so. For those, the saver is told of the note on the same subject, and can judge for itself.
+"""
+
+import math
 from datetime import datetime
-from itertools import islice
+from itertools import combinations
 
-from cortex_client.protocol import Standing
+from cortex_client.protocol import Similar, Standing
 from cortexd.core.database import Connection
 from cortexd.graph import edges, truth
 from cortexd.memory import claims, clashes
@@ -16,61 +20,76 @@ from cortexd.store.reach import Reach
 
 # Reading a note is slow beside the rest of a save, so only those that share the most words are read.
 _CONSIDERED, _COMPARED = 20, 4
-_MOST_FLAGS = 3
+_TERMS_OF_A_CLAIM = 3
+# On the pairs that docs/figures.md describes, a lower bar adds few contradictions and many unrelated notes.
+_LEAST_SHARED, _LEAST_OVERLAP = 3, 0.25
 _CONFIDENCE = 0.5
 _SOURCE = "cortex"
 # These record what happened, and two things that happened do not contradict each other.
 _EVENTS = ("session_summary", "tool_use", "file_change", "command", "file_read", "search")
+# A fix can outdate a rule, but is not outdated itself.
+_NEVER_OUTDATED = (*_EVENTS, "bugfix")
 
 
-def flag(tx: Connection, note: Record, at: datetime) -> list[Standing]:
-    """The note's open flags, after those that its text no longer gives cause for have been taken back."""
-    for flagged in _flags(tx, note.id, at):
-        (edge, *_) = edges.of_judgment(tx, flagged.judgment_id)
-        if edge.source == _SOURCE and not between(note, observations.known(tx, flagged.id)):
-            edges.remove(tx, edge.id)
-    unjudged = (pair for pair in _clashing(tx, note, at) if not edges.between(tx, note.id, pair[0].id))
-    for other, cause in islice(unjudged, _MOST_FLAGS):
-        draft = edges.Draft(
-            from_id=note.id,
-            to_id=other.id,
-            relation_type="contradicts",
-            verdict=edges.PENDING,
-            confidence=_CONFIDENCE,
-            valid_from=at,
-            made_by="tool",
-            source=_SOURCE,
-            reasoning=cause,
-        )
-        edges.add(tx, draft)
-    return _flags(tx, note.id, at)
+def check(tx: Connection, note: Record, at: datetime) -> tuple[list[Standing], list[Similar]]:
+    """The note's open flags; and if it has none, the note that is closest to it in subject."""
+    _take_back_stale_flags(tx, note, at)
+    new, overlaps = claims.read(note.title, note.content), {}
+    for other in _closest(tx, note, new, at):
+        if any(edge.relation_type in edges.ANSWERS for edge in edges.between(tx, note.id, other.id)):
+            continue
+        old = claims.read(other.title, other.content)
+        if cause := clashes.reason(new, old):
+            _flag(tx, note.id, other.id, cause, at)
+        elif (shared := len(new.terms & old.terms)) >= _LEAST_SHARED:
+            overlaps[Similar(other.id, other.title)] = shared / math.sqrt(len(new.terms) * len(old.terms))
+    flags, best = _flags(tx, note.id, at), max(overlaps, key=overlaps.__getitem__, default=None)
+    return flags, [best] if best and overlaps[best] >= _LEAST_OVERLAP and not flags else []
 
 
 def between(one: Record, other: Record) -> str | None:
     """Why two notes seem to contradict each other, if they do."""
     old, new = sorted((one, other), key=lambda note: note.updated_at)
-    return None if new.type in _EVENTS else _against(claims.read(new.title, new.content), old)
+    if new.type in _EVENTS or old.type in _NEVER_OUTDATED:
+        return None
+    return clashes.reason(claims.read(new.title, new.content), claims.read(old.title, old.content))
 
 
-def _against(new: Statement, old: Record) -> str | None:
-    """A fix can outdate a rule, but is not outdated itself."""
-    return None if old.type in (*_EVENTS, "bugfix") else clashes.reason(new, claims.read(old.title, old.content))
+def _flag(tx: Connection, new: int, old: int, cause: str, at: datetime) -> None:
+    draft = edges.Draft(
+        from_id=new,
+        to_id=old,
+        relation_type="contradicts",
+        verdict=edges.PENDING,
+        confidence=_CONFIDENCE,
+        valid_from=at,
+        made_by="tool",
+        source=_SOURCE,
+        reasoning=cause,
+    )
+    edges.add(tx, draft)
 
 
 def _flags(db: Connection, id: int, at: datetime) -> list[Standing]:
     return [other for other in truth.standing(db, id, at) if other.relation == "may_conflict"]
 
 
-def _clashing(db: Connection, note: Record, at: datetime) -> Iterator[tuple[Record, str]]:
+def _take_back_stale_flags(tx: Connection, note: Record, at: datetime) -> None:
+    for flagged in _flags(tx, note.id, at):
+        (edge, *_) = edges.of_judgment(tx, flagged.judgment_id)
+        if edge.source == _SOURCE and not between(note, observations.known(tx, flagged.id)):
+            edges.remove(tx, edge.id)
+
+
+def _closest(db: Connection, note: Record, new: Statement, at: datetime) -> list[Record]:
+    """Notes that share two of this one's leading terms are looked for, since a ranked search would slow each save."""
     if note.type in _EVENTS:
-        return
-    new = claims.read(note.title, note.content)
+        return []
+    leading = dict.fromkeys(term for claim in new.claims() for term in claims.topic(claim.words)[:_TERMS_OF_A_CLAIM])
+    groups = [*clashes.search_terms(new), *map(list, combinations(leading, 2))]
     reach = Reach((note.project,) if note.project else (), with_shared=True, org=note.org or "")
-    if not (ids := keywords.newest(db, list(clashes.search_terms(new)), reach, _CONSIDERED)):
-        return
+    ids = keywords.newest(db, groups, reach, _CONSIDERED)
     current = list(set(ids) - truth.superseded(db, ids, at) - {note.id})
     shared = keywords.shared_terms(db, [*new.terms, *terms.telling(" ".join(new.rivals()))], current)
-    closest = sorted(shared, key=lambda id: (shared[id], id))[-_COMPARED:]
-    for other in reversed(observations.several(db, closest)):
-        if other.kind == "note" and (cause := _against(new, other)):
-            yield other, cause
+    closest = observations.several(db, sorted(shared, key=lambda id: (shared[id], id))[-_COMPARED:])
+    return [other for other in reversed(closest) if other.kind == "note" and other.type not in _NEVER_OUTDATED]

@@ -12,7 +12,7 @@ from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.queue import drain
 from cortexd.core.text import derived_uid, required
-from cortexd.graph import edges
+from cortexd.graph import edges, truth
 from cortexd.memory import duplicates, topics
 from cortexd.memory.lifecycle import review_date
 from cortexd.memory.writer import Writer
@@ -72,6 +72,8 @@ def _sources(db: Connection, request: p.Consolidate) -> list[Record]:
             raise CortexError(f"#{ids[0]} and #{record.id} are of different projects", "wrong_project")
         if record.kind != "note":
             raise CortexError(f"#{record.id} is a {record.kind}, and only notes can be merged")
+    if truth.superseded(db, ids, now()) == set(ids):
+        raise CortexError("all of these are superseded, and their merge would be served as current")
     return sources
 
 

@@ -13,6 +13,7 @@ from cortexd.core.database import Connection, Database, batches, in_utc, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.scheduler import Schedule
 from cortexd.core.settings import Settings
+from cortexd.graph import truth
 from cortexd.memory import importance, listing
 from cortexd.memory.importance import Facts
 from cortexd.memory.writer import BY_SCHEDULE, Writer
@@ -121,8 +122,10 @@ class Lifecycle:
         ids, found = await self._db.read(Connection.column, sql, before), p.Garbage(0, 0, {})
 
         def collect(tx: Connection, batch: list[int]) -> None:
+            needed = truth.outdating(tx, batch, now())
             for record in observations.several(tx, batch):
-                if not record.pinned and (record.deleted_at or record.archived_at or before) < before:
+                is_spared = record.pinned or (record.state == "archived" and record.id in needed)
+                if not is_spared and (record.deleted_at or record.archived_at or before) < before:
                     _tally(found, record)
                     if not request.dry_run:
                         # Nobody chose to be rid of what merely faded, so it may be learnt again.
@@ -132,7 +135,8 @@ class Lifecycle:
         for done, batch in enumerate(batches(ids, _BATCH)):
             caller.report(done * _BATCH, len(ids))
             await (self._db.read if request.dry_run else self._db.write)(collect, batch)
-        await self._writer.erased()
+        if not request.dry_run:
+            await self._writer.erased()
         return found
 
     async def archive_faded(self) -> None:
@@ -140,19 +144,14 @@ class Lifecycle:
         faded = functools.partial(has_faded, at=at, days=memory.auto_archive_days, least_score=memory.min_archive_score)
         condition = "state = 'live'" + ("" if self._options.lifecycle.archive_saved_notes else " AND captured")
 
-        def find(db: Connection) -> list[int]:
-            return [facts.id for facts in importance.facts_where(db, condition, [], at) if faded(facts)]
+        def archive(tx: Connection, batch: list[int]) -> int:
+            still = {facts.id for facts in importance.facts_of(tx, batch, at) if faded(facts)}
+            records = observations.several(tx, list(still - truth.outdating(tx, batch, at)))
+            return len([self._writer.archive(tx, one, at, BY_SCHEDULE) for one in records if one.state == "live"])
 
-        def archive(tx: Connection, batch: list[int]) -> None:
-            still = [facts.id for facts in importance.facts_of(tx, batch, at) if faded(facts)]
-            for record in observations.several(tx, still):
-                if record.state == "live":
-                    self._writer.archive(tx, record, at, BY_SCHEDULE)
-
-        if ids := await self._db.read(find):
-            for batch in batches(ids, _BATCH):
-                await self._db.write(archive, batch)
-            _log.info("archived %d unused observations; `cortexctl restore --all` lists them", len(ids))
+        ids = await self._db.read(lambda db: [f.id for f in importance.facts_where(db, condition, [], at) if faded(f)])
+        if archived := sum([await self._db.write(archive, batch) for batch in batches(ids, _BATCH)]):
+            _log.info("archived %d unused observations; `cortexctl restore --all` lists them", archived)
 
 
 def _due_for_review(db: Connection, reach: Reach, limit: int) -> list[Record]:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 from cortexd.core.database import Connection, marks, now
 from cortexd.graph import truth
-from cortexd.store.observations import Record
+from cortexd.store.observations import NEWEST_FIRST, Record
 from cortexd.store.reach import Reach
-
-_NEWEST_FIRST = "ORDER BY created_at DESC, id DESC"
 
 
 def current(reach: Reach) -> tuple[str, list[object]]:
@@ -20,15 +18,13 @@ def newest(db: Connection, reach: Reach, kind: str, limit: int, types: Sequence[
     condition, values = current(reach)
     if types:
         condition += f" AND type IN ({marks(types)})"
-    sql = f"SELECT * FROM observation WHERE kind = ? AND {condition} {_NEWEST_FIRST} LIMIT ?"
+    sql = f"SELECT * FROM observation WHERE kind = ? AND {condition} {NEWEST_FIRST} LIMIT ?"
     return db.all(Record, sql, kind, *values, *types, limit)
 
 
 def pinned(db: Connection, reach: Reach, limit: int) -> list[Record]:
     condition, values = current(reach)
-    sql = (
-        f"SELECT * FROM observation INDEXED BY observation_pinned WHERE pinned AND {condition} {_NEWEST_FIRST} LIMIT ?"
-    )
+    sql = f"SELECT * FROM observation INDEXED BY observation_pinned WHERE pinned AND {condition} {NEWEST_FIRST} LIMIT ?"
     return db.all(Record, sql, *values, limit)
 
 
@@ -39,7 +35,7 @@ def page(db: Connection, reach: Reach, kind: str, superseded: bool, limit: int, 
         condition, values = f"{condition} AND {'NOT ' * superseded}{is_current}", [*values, *times]
     if kind:
         condition, values = f"{condition} AND kind = ?", [*values, kind]
-    sql = f"SELECT * FROM observation WHERE {condition} {_NEWEST_FIRST} LIMIT ? OFFSET ?"
+    sql = f"SELECT * FROM observation WHERE {condition} {NEWEST_FIRST} LIMIT ? OFFSET ?"
     return db.all(Record, sql, *values, limit, offset)
 
 

@@ -77,7 +77,7 @@ class Notes:
             for item in items:
                 note = replace(whole, uid=observations.new_uid(), title=cut(item, _PASSIVE_TITLE_LENGTH), content=item)
                 if not observations.with_content(tx, note):
-                    conflicts.flag(tx, self._writer.add(tx, note), note.created_at)
+                    conflicts.check(tx, self._writer.add(tx, note), note.created_at)
                     saved += 1
             return saved
 
@@ -103,7 +103,7 @@ class Notes:
                 # Whoever rewrites a note has looked at it, and has made it their own.
                 new = replace(new, source=caller.source, captured=False, review_after=review_date(new.type, at))
             new = self._writer.change(tx, old, replace(new, project=new.project and names.canonical(tx, new.project)))
-            conflicts.flag(tx, new, at)
+            conflicts.check(tx, new, at)
             return reading.detail(tx, new)
 
         return await self._db.write(revise)
@@ -137,7 +137,7 @@ class Notes:
 
     def _save(self, tx: Connection, note: Record) -> p.Saved:
         stored, outcome = self._store(tx, note)
-        return p.Saved(stored.id, outcome, stored.project, conflicts.flag(tx, stored, note.created_at))
+        return p.Saved(stored.id, outcome, stored.project, *conflicts.check(tx, stored, note.created_at))
 
     def _store(self, tx: Connection, note: Record) -> tuple[Record, str]:
         """Revise the note with this topic key, or count a recent twin again, or add a note."""

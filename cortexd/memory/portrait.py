@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 
+from cortex_client.graph_text import dispute
 from cortex_client.protocol import GetPortrait
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.text import one_line, required
+from cortexd.graph import truth
 from cortexd.memory import importance, listing
 from cortexd.memory.importance import Facts
 from cortexd.store import names, observations
@@ -51,7 +53,8 @@ def _portrait(db: Connection, named: str) -> str:
         for facts in by_type[type][:_OF_A_TYPE]:
             record, shown = observations.known(db, facts.id), shown + 1
             about = f"#{record.id}, {'pinned, ' * record.pinned}importance {importance.score(facts, at):.2f}"
-            lines.append(f"- **{_text(record.title, 120)}** ({about}): {_text(record.content, 240)}")
+            doubt = dispute(truth.disputed(db, [record.id], at).get(record.id))
+            lines.append(f"- **{_text(record.title, 120)}** ({about}): {_text(record.content, 240)}{doubt}")
     count = f"The {shown:,} most important of its {len(found):,} current memories." if found else "No memories yet."
     return "\n".join([f"# Project DNA: {_text(project, 100)}", "", count, *lines, ""])
 

@@ -33,7 +33,8 @@ class Reading:
             return found
 
         found = await self._db.read(get)
-        self._importance.accessed(found.id)
+        if request.is_access:
+            self._importance.accessed(found.id)
         return found
 
     async def revisions(self, request: p.ListRevisions, caller: Caller) -> list[p.Revision]:

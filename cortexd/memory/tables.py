@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from cortex_client.protocol.arguments import LARGEST_ID
 from cortexd.core.database import Connection
 from cortexd.core.feature import Feature
 from cortexd.core.tables import Exported, Outcome
@@ -31,7 +32,8 @@ class ObservationRow(Record, kw_only=True, frozen=True):
 
 def feature(writer: Writer) -> Feature:
     load = functools.partial(_load, writer)
-    return Feature(tables=[Exported("observation", "observations", ObservationRow, _SELECT, load, ("revision",))])
+    table = Exported("observation", "observations", ObservationRow, _SELECT, load, ("revision",), _keeping_ids)
+    return Feature(tables=[table])
 
 
 def _load(writer: Writer, tx: Connection, row: ObservationRow) -> Outcome:
@@ -47,19 +49,31 @@ def _load(writer: Writer, tx: Connection, row: ObservationRow) -> Outcome:
     if held.state == "deleted":
         return "known"
     own = [msgspec.convert(old, EarlierText, from_attributes=True) for old in observations.revisions(tx, held.id)]
-    texts = {old.text() for old in own}
-    history = own + [old for old in row.revisions if old.text() not in texts]
-    if record.updated_at <= held.updated_at:
-        history = [old for old in history if old in own or old.replaced_at <= held.updated_at]
-        if history != own:
-            writer.set_history(tx, held, history)
-        return "known" if history == own else "updated"
-    stored = writer.change(tx, held, _updated(held, record))
-    if held.kind == "note":
-        if held.text() not in {stored.text(), *(old.text() for old in history if old not in own)}:
-            history.append(EarlierText(*held.text(), record.updated_at))
+    is_later = record.updated_at > held.updated_at
+    stored = writer.change(tx, held, _updated(held, record)) if is_later else held
+    history = _history(own, row.revisions, held, record) if held.kind == "note" else own
+    if history != own or is_later:
         writer.set_history(tx, stored, history)
-    return "updated"
+    return "updated" if history != own or is_later else "known"
+
+
+def _history(own: list[EarlierText], theirs: list[EarlierText], held: Record, arriving: Record) -> list[EarlierText]:
+    """The earlier texts of both, and the text that has lost, each once."""
+    loser, winner = (held, arriving) if arriving.updated_at > held.updated_at else (arriving, held)
+    texts = {old.text() for old in own}
+    history = own + [old for old in theirs if old.text() not in texts and old.replaced_at <= winner.updated_at]
+    # A store that has gone back to an earlier text has it twice, and rightly.
+    kept = {winner.text(), *(old.text() for old in history if loser is arriving or old not in own)}
+    if loser.text() not in kept and loser.updated_at < winner.updated_at:
+        ends = (old.replaced_at for old in history if old.replaced_at > loser.updated_at)
+        history.append(EarlierText(*loser.text(), min(ends, default=winner.updated_at)))
+    return history
+
+
+def _keeping_ids(db: Connection, rows: list[ObservationRow]) -> list[ObservationRow]:
+    """Those whose id is free come first, or one that needs a new id would take the next one's, and so on."""
+    last, first_with_id = observations.last_id(db), {row.id: row for row in reversed(rows)}
+    return sorted(rows, key=lambda row: row.id if row.id > last and first_with_id[row.id] is row else LARGEST_ID)
 
 
 def _updated(held: Record, later: Record) -> Record:

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from cortex_client.errors import CortexError
 from cortexd.core.database import Connection
-from cortexd.graph import entities
+from cortexd.core.text import label
+from cortexd.graph import entities, truth
 from cortexd.search.index import Index
 from cortexd.store import observations, sessions
 from cortexd.store.observations import EarlierText, Record
 
-MAX_LABEL_BYTES = 4 << 10
 BY_SCHEDULE = "schedule"
 
 
@@ -41,6 +41,8 @@ class Writer:
             self._check(new, with_content=new.content != old.content)
         if new.text() != old.text() and old.kind == "note":
             observations.keep_revision(tx, old, new.updated_at)
+        if new.deleted_at and not old.deleted_at:
+            truth.bridge(tx, old.id, new.deleted_at)
         observations.update(tx, new)
         self._index.change(tx, old, new)
         if (new.text(), new.project, new.state) != (old.text(), old.project, old.state):
@@ -80,6 +82,7 @@ class Writer:
         entities.note(tx, record)
 
     def erase(self, tx: Connection, record: Record, at: datetime, *, for_good: bool = True) -> None:
+        truth.bridge(tx, record.id, at)
         self._index.erase(tx, record.id)
         observations.erase(tx, record, at, for_good=for_good)
 
@@ -91,5 +94,4 @@ class Writer:
         if record.kind == "note" and with_content:
             self.check_size(record.content)
         for name in ("title", "type", "project", "org", "session_id", "tool_name"):
-            if len((getattr(record, name) or "").encode()) > MAX_LABEL_BYTES:
-                raise CortexError(f"{name} is over the limit of 4 KiB", "too_large")
+            label(name, getattr(record, name) or "")

@@ -91,10 +91,11 @@ class Finder:
             return []
         at = reach.as_of or now()
         candidates = self._candidates(db, request, asked, reach, max(limit, _CANDIDATES))
-        ranked = links.follow(db, ranking.rank(candidates, len(asked), self._options), reach, at, limit)
-        if request.match_mode == "all":
-            complete = {candidate.id for candidate in candidates if candidate.shared_terms == len(asked)}
-            ranked = [hit for hit in ranked if hit.id in complete]
+        needs_all = request.match_mode == "all"
+        fitting = [one for one in candidates if one.shared_terms == len(asked) or not needs_all]
+        ranked = links.follow(
+            db, ranking.rank(fitting, len(asked), self._options), reach, at, 0 if needs_all else limit
+        )
         if not reach.as_of:  # Boosts come from use up to today, which says nothing of an earlier date.
             ranked = self._boosted(db, ranked[: _BOOSTED_DEPTH * limit], at)
         records = {record.id: record for record in observations.several(db, [hit.id for hit in ranked[:limit]])}
@@ -109,6 +110,8 @@ class Finder:
         if vector is not None:
             among = observations.in_reach(db, reach) if reach.as_of or reach.org else None
             cosines = self._semantic.vectors.nearest(vector, reach, depth, bm25, among)
+            if reach.as_of:
+                cosines |= self._semantic.nearest_put_away(db, vector, reach, depth)
         if not reach.as_of:
             shared = keywords.shared_terms(db, asked, list(bm25 | cosines))
             return [

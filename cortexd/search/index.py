@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from cortex_client.errors import CortexError
 from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Feature
 from cortexd.core.queue import Queue, drain
@@ -39,7 +40,7 @@ class Index:
             past.remember(tx, old.id, [old])
         if (old.title, old.content, old.state) != (new.title, new.content, new.state):
             keywords.remove(tx, old.id)
-            self._semantic.remove(tx, old.id)
+            self._semantic.remove(tx, old.id, keep_stored=(old.title, old.content) == (new.title, new.content))
             self.add(tx, new)
         elif new.state == "live":
             self._semantic.relabel(tx, new)
@@ -64,6 +65,9 @@ class Index:
 
     async def scrubbed(self) -> None:
         await drain([self._scrubs])
+        if (status := await self._scrubs.status()).failed:
+            remedy = "when that is mended, run `cortexctl stop`, and the next start finishes it"
+            raise CortexError(f"the text is out of the store but may still be in its files: {status.error}; {remedy}")
 
     async def _scrub(self, _: list[str]) -> None:
         await self._db.write(keywords.compact)

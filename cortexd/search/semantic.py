@@ -16,12 +16,14 @@ from cortexd.search.embedder import Embedder, Vector
 from cortexd.search.vectors import Label, Vectors
 from cortexd.store import observations
 from cortexd.store.observations import Record
+from cortexd.store.reach import Reach
 
 _log = logging.getLogger(__name__)
 
 _BATCH = 16
 _RETRY_SECONDS = 300
 _ON_DISK = np.dtype("<f2")
+_SIZE = embedder.DIMENSIONS * _ON_DISK.itemsize
 
 
 class Semantic:
@@ -38,8 +40,10 @@ class Semantic:
         if self._enabled:
             self.queue.put(tx, id)
 
-    def remove(self, tx: Connection, id: int) -> None:
-        tx.run("DELETE FROM vector WHERE observation_id = ?", id)
+    def remove(self, tx: Connection, id: int, *, keep_stored: bool = False) -> None:
+        """What is archived or deleted keeps its vector on disk, for searches of earlier dates."""
+        if not keep_stored:
+            tx.run("DELETE FROM vector WHERE observation_id = ?", id)
         tx.after_commit(lambda: self.vectors.discard(id))
 
     def relabel(self, tx: Connection, record: Record) -> None:
@@ -50,6 +54,14 @@ class Semantic:
 
     def embed_record(self, record: Record) -> Vector:
         return self._model.embed(f"{record.title}\n{record.content}")
+
+    def nearest_put_away(self, db: Connection, query: Vector, reach: Reach, limit: int) -> dict[int, float]:
+        condition, values = reach.observations()
+        sql = f"""SELECT id, data FROM observation CROSS JOIN vector ON observation_id = id
+                  WHERE state IN ('archived', 'deleted') AND {condition} AND model = ? AND length(data) = ?"""
+        rows = db.execute(sql, (*values, embedder.NAME, _SIZE))
+        cosines = [(float(np.frombuffer(data, _ON_DISK).astype(np.float32) @ query), id) for id, data in rows]
+        return {id: cosine for cosine, id in sorted(cosines)[-limit:]}
 
     async def settled(self) -> None:
         """Wait until the model is ready, or known not to be."""
@@ -83,11 +95,10 @@ class Semantic:
 
     def _load_vectors(self, tx: Connection) -> None:
         """Runs as a write so that no edit slips in between. Whatever lacks a sound vector is queued."""
-        size = embedder.DIMENSIONS * _ON_DISK.itemsize
         sql = """SELECT id, project, scope, type, data FROM observation
                  LEFT JOIN vector ON observation_id = id AND model = ? AND length(data) = ? WHERE +state = 'live'"""
         missing = []
-        for id, project, scope, type, data in tx.execute(sql, (embedder.NAME, size)):
+        for id, project, scope, type, data in tx.execute(sql, (embedder.NAME, _SIZE)):
             if data:
                 self.vectors.put(id, (project, scope, type), np.frombuffer(data, _ON_DISK).astype(np.float32))
             else:

@@ -17,6 +17,7 @@ from cortexd.store.reach import Reach
 # An imported id is kept only if it is under this, so that one odd row cannot make all later ids long.
 _LARGEST_KEPT_ID = 10_000_000
 LIVE_NOTE = "state = 'live' AND kind = 'note'"
+NEWEST_FIRST = "ORDER BY created_at DESC, id DESC"
 
 
 def new_uid() -> str:
@@ -154,9 +155,10 @@ def with_content(db: Connection, note: Record) -> list[Record]:
 
 
 def neighbours(db: Connection, focus: Record, before: int, after: int) -> tuple[list[Record], list[Record]]:
-    same_session = f"SELECT * FROM observation WHERE session_id = ? AND {LIVE_NOTE}"
-    earlier = db.all(Record, f"{same_session} AND id < ? ORDER BY id DESC LIMIT ?", focus.session_id, focus.id, before)
-    later = db.all(Record, f"{same_session} AND id > ? ORDER BY id LIMIT ?", focus.session_id, focus.id, after)
+    rows = f"SELECT * FROM observation INDEXED BY observation_session WHERE session_id = ? AND {LIVE_NOTE}"
+    place = focus.session_id, focus.created_at, focus.id
+    earlier = db.all(Record, f"{rows} AND (created_at, id) < (?, ?) {NEWEST_FIRST} LIMIT ?", *place, before)
+    later = db.all(Record, f"{rows} AND (created_at, id) > (?, ?) ORDER BY created_at, id LIMIT ?", *place, after)
     return earlier[::-1], later
 
 
@@ -173,12 +175,15 @@ def as_of(db: Connection, record: Record, at: datetime) -> Record:
     return msgspec.structs.replace(record, updated_at=then.written_at, **text)
 
 
+def last_id(db: Connection) -> int:
+    return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = 'observation'") or 0)
+
+
 def insert(tx: Connection, record: Record) -> Record:
     """A record that comes with an id keeps it, if no observation can ever have had that id."""
     row = _prepare(tx, record)
     if 0 < record.id <= _LARGEST_KEPT_ID:
-        last = tx.value("SELECT seq FROM sqlite_sequence WHERE name = 'observation'") or 0
-        row["id"] = max(record.id, last + 1)
+        row["id"] = max(record.id, last_id(tx) + 1)
     return msgspec.structs.replace(record, id=tx.insert("observation", row))
 
 

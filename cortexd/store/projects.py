@@ -11,6 +11,7 @@ from cortex_client.errors import CortexError
 from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller
 from cortexd.core.redaction import redact
+from cortexd.core.text import label
 from cortexd.store import names, sessions
 from cortexd.store.reach import Reach, normal_scope
 from cortexd.store.repository import Place, locate
@@ -43,7 +44,7 @@ class Projects:
     async def for_write(self, named: str, caller: Caller, session_id: str = "") -> str | None:
         """A caller with no folder writes to the project of its session, or to none."""
         if named.strip():
-            return await self._db.read(names.canonical, named)
+            return await self._db.read(names.canonical, label("project", named))
         if caller.folder:
             return await self.of(caller.folder)
         session = await self._db.read(sessions.find, session_id.strip())

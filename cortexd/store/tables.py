@@ -81,7 +81,7 @@ def _load_session(tx: Connection, row: SessionRow) -> Outcome:
     held = sessions.find(tx, row.id)
     where = {"agent": row.agent, "directory": row.directory, "branch": row.branch}
     sessions.touch(tx, row.id, row.project, row.active_at, since=row.started_at, **where)
-    if held and (held.ended_at or not row.ended_at):
+    if held and (not row.ended_at or (held.ended_at and held.ended_at >= row.ended_at)):
         return "known"
     sessions.end(tx, row.id, row.ended_at, row.summary)
     return "updated" if held else "added"

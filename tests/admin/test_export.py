@@ -32,6 +32,8 @@ def filled(box, cortex, session):
     for request in (Update(one, content="revised"), Pin(one), Get(one), Relate(one, other, "follows", 3), Archive(2)):
         cortex.call(request)
     cortex.call(Relate(one, other, "follows", withdraw=True))
+    old, new = (cortex.call(Save("Port", f"Staging uses port {port}")).id for port in (6100, 6200))
+    cortex.call(Relate(new, old, "supersedes", valid_from="2020-01-01"))
     cortex.call(Delete(erased, hard_delete=True))
     box.ctl("merge-projects", "kumo-docs", "docs", "--yes")
 
@@ -94,5 +96,5 @@ def test_a_failed_export_leaves_the_old_file(box):
 
 def test_an_export_may_be_larger_than_a_message(box, cortex):
     for number in range(70):
-        cortex.call(Save(f"Long {number}", "." * 250_000))
+        cortex.call(Save(f"Long {number}", f"a{' ' * 250_000}z"))
     assert len(exported(box)["observations"]) == 70

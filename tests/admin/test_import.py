@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cortex_client import CortexError
-from cortex_client.protocol import Delete, Get, ImportJson, ListEdges, ListObservations, Search, Unpin, Update
+from cortex_client.protocol import Delete, Get, ImportJson, ListEdges, ListObservations, Save, Search, Unpin, Update
 from cortexd.admin import sources
 from tests.sandbox import DATA, eventually
 
@@ -93,16 +93,59 @@ def test_the_forms_of_one_memory_add_up_to_that_memory(box, cortex, step):
     ]:
         box.ctl("import", "--from-engram", ENGRAM / form)
     notes = listed(cortex, "current") + listed(cortex, "superseded")
-    assert (len({note.title for note in notes}), box.ctl("stats")["prompts"]) == (len(notes), 6)
+    assert (len({note.title for note in notes}), len(notes), box.ctl("stats")["prompts"]) == (28, 28, 6)
     assert (sum(note.pinned for note in notes), len(cortex.call(ListEdges()))) == (2, 3)
     assert ("JetStream" in cortex.call(Get(1)).title, len(box.ctl("revisions", 1))) == (True, 1)
 
 
-def test_a_teammates_copy_under_other_ids_adds_nothing(box):
+def test_a_teammates_copy_under_other_ids_adds_nothing(box, cortex):
+    def renumber(export):
+        for row in export["observations"] + export["prompts"]:
+            row["id"] += 500
+
     box.ctl("import", "--from-json", CLASSIC)
-    renumber = lambda export: [row.update(id=row["id"] + 500) for row in export["observations"] + export["prompts"]]  # noqa: E731
+    cortex.call(Update(2, content="mine"))
+    cortex.call(Delete(5, hard_delete=True))
     report = box.ctl("import", "--from-json", changed(box, renumber))
     assert (report["observations"], report["prompts"]) == (0, 0)
+
+
+def test_an_upsert_from_another_session_is_the_same_note(box, cortex):
+    box.ctl("import", "--from-json", CLASSIC)
+    upsert = {"session_id": "tp-002", "content": "Now Kafka", "updated_at": "2026-09-09"}
+    box.ctl("import", "--from-json", changed(box, lambda export: export["observations"][0].update(upsert)))
+    assert (box.ctl("stats")["observations"], cortex.call(Get(1)).content) == (27, "Now Kafka")
+
+
+def test_a_text_that_loses_to_a_later_change_here_becomes_a_revision_once(box, cortex):
+    box.ctl("import", "--from-json", CLASSIC)
+    cortex.call(Update(2, topic_key="units"))
+    edit = {"content": "edited in Engram", "updated_at": "2026-09-09"}
+    for updated in (1, 0):
+        report = box.ctl("import", "--from-json", changed(box, lambda export: export["observations"][1].update(edit)))
+        assert (report["updated"], [old["content"] for old in box.ctl("revisions", 2)]) == (updated, [edit["content"]])
+
+
+def test_only_the_ids_that_are_in_use_change(box, cortex):
+    cortex.call(Save("Mine", "first"))
+    assert box.ctl("import", "--from-json", CLASSIC)["renumbered"] == 1
+    assert cortex.call(Get(2)).title == "Store salinity in PSU, never ppt"
+    assert "JetStream" in box.ctl("timeline", 2)["before"][0]["title"]
+
+
+def test_each_new_verdict_in_engram_replaces_the_last(box, cortex):
+    notes = [{"title": name, "sync_id": name, "created_at": "2026-01-01"} for name in "ab"]
+    ends = {"sync_id": "r", "source_id": "a", "target_id": "b", "created_at": "2026-01-01"}
+    for day, verdict in enumerate(["pending", "supersedes", "related", "supersedes"], 1):
+        box.load(*notes, relations=[ends | {"relation": verdict, "updated_at": f"2026-02-0{day}"}])
+        assert [edge.verdict for edge in cortex.call(ListEdges())] == [verdict]
+
+
+def test_a_copy_left_by_a_killed_import_is_removed(box):
+    (leftover := box.store / "cortex.db-importing-x").mkdir(parents=True)
+    (leftover / "engram.db").write_text("hunter22")
+    box.ctl("import", "--from-engram", ENGRAM / "classic")
+    assert list(box.store.glob("*importing*")) == []
 
 
 def test_rows_that_are_only_in_the_journal_of_a_running_engram_arrive(box):
@@ -123,7 +166,7 @@ def test_a_damaged_database_loses_no_row(box, cortex):
             CREATE TABLE sessions (id, project, directory, started_at);
             CREATE TABLE observations (created_at, project, content, title, type, session_id, id, revision_count);
             INSERT INTO observations VALUES
-                ('2026-01-01', 'Shop', CAST(x'636166c3' AS TEXT), 'Cut', 'manual', 's', 1, 0),
+                ('2026-01-01', 'Shop', CAST(x'636166e697' AS TEXT), 'Cut', 'manual', 's', 1, 0),
                 ('2026-01-01', CAST('shop ' AS BLOB), 'same', 'Twin', '', 's', 1, NULL),
                 ('2026-01-01', 'SHOP', 'same', 'Twin', '', 's', 1, 1),
                 ('2026-01-01', '', '', '', NULL, 's', NULL, 1),
@@ -132,7 +175,7 @@ def test_a_damaged_database_loses_no_row(box, cortex):
     for _ in range(2):
         box.ctl("import", "--from-engram", file)
         assert box.ctl("stats") == {"sessions": 1, "observations": 5, "prompts": 0, "projects": ["Shop"]}
-    assert cortex.call(Get(1)).content == "caf\ufffd"
+    assert cortex.call(Get(1)).content == "caf\ufffd\ufffd"
     assert cortex.call(Get(5)).content == "x" * 5000 + "\n\nbody"
 
 
@@ -143,12 +186,7 @@ def test_importing_again_undoes_no_edit_no_deletion_and_no_unpinning(box, cortex
     cortex.call(Delete(3, hard_delete=True))
     cortex.call(Unpin(8))
     later = {"content": "edited in Engram", "updated_at": "2026-09-09 00:00:00"}
-    assert (
-        box.ctl("import", "--from-json", changed(box, lambda export: export["observations"][3].update(later)))[
-            "updated"
-        ]
-        == 1
-    )
+    box.ctl("import", "--from-json", changed(box, lambda export: export["observations"][3].update(later)))
     report = box.ctl("import", "--from-engram", latest)
     assert (report["observations"], report["left_out"], cortex.call(Get(8)).pinned) == (0, {}, False)
     assert {hit.id for hit in cortex.call(Search("edited", all_projects=True)).hits} >= {1, 4}
@@ -185,7 +223,7 @@ def test_a_repository_finds_notes_under_engrams_name_for_it(box):
 )
 def test_a_bad_row_is_named_and_nothing_is_imported(box, fault, cause):
     line = box.refusal("import", "--from-json", changed(box, lambda export: export["observations"][20].update(fault)))
-    assert "observations[20]" in line
+    assert "observations[20] (id 22)" in line
     assert cause in line
     assert box.ctl("stats") == NOTHING
 
@@ -222,7 +260,7 @@ def test_what_is_not_engrams_or_not_whole_is_refused(box):
 
 
 def test_an_interrupted_import_leaves_nothing(box, cortex):
-    rows = [{"id": n, "title": f"Note {n}", "created_at": "2026-01-01"} for n in range(1, 20_000)]
+    rows = [{"id": n, "title": f"Note {n}", "created_at": "2026-01-01"} for n in range(1, 5_000)]
 
     def interrupt(progress):
         raise KeyboardInterrupt

@@ -115,6 +115,8 @@ def test_engrams_routes_answer_with_its_objects(api):
     assert api("POST /import", api("GET /export")) == {
         f"{n}_imported": 0 for n in ("sessions", "observations", "prompts")
     }
+    api("DELETE /observations/1?hard=true&expected_project=ledger", status=409)
+    api("PATCH /observations/1?expected_project=ledger", {"title": "Taken"}, 409)
     for id in (2, 99):
         assert api(f"DELETE /observations/{id}?hard=true") == {"id": id, "status": "deleted", "hard_delete": True}
     assert api("GET /stats") == {"total_sessions": 1, "total_observations": 1, "total_prompts": 1, "projects": ["shop"]}
@@ -172,9 +174,11 @@ def test_bad_requests_get_their_cause_and_change_nothing(box, api):
             for line in ("GET /observations/9", "DELETE /api/observations/9", "GET /api/scores/9")
         ),
         ("POST /import", b'{"observations": [', 400, "cut short"),
+        ("POST /sessions", {"id": "s" * 5000, "project": "a"}, 413, "4 KiB"),
         ("GET /nowhere", None, 404, "openapi.json"),
     ]:
         assert cause in api(line, body, status)["error"]
     assert "16 MiB" in api("POST /api/observations", None, 413, **{"Content-Length": str(17 << 20)})["error"]
+    assert "encoding" in api("POST /observations", b"xx", 400, **{"Content-Encoding": "gzip"})["error"]
     assert box.ctl("stats")["sessions"] == 0
     assert "Traceback" not in (box.store / "cortexd.log").read_text()

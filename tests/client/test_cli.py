@@ -85,3 +85,5 @@ def test_an_edit_in_the_editor_is_saved_or_kept(box):
     refusal = box.refusal("edit", 1)
     (kept,) = box.home.glob("cortex-1-*.md")
     assert (str(kept) in refusal, kept.read_text()) == (True, "Only a title\n")
+    box.env["EDITOR"] = """sh -c 'cortexctl edit 1 --content meanwhile && echo more >> "$0"'"""
+    assert "changed while you edited" in box.refusal("edit", 1)

@@ -132,6 +132,8 @@ def test_entities_link_the_notes_of_one_project_and_follow_edits(cortex):
             "retryQueue calls parse(), MAX_SIZE and fs::read in UserList",
             {"symbol": ["retryQueue", "parse", "MAX_SIZE", "fs::read", "UserList"]},
         ),
+        ("go get the logs if npm install fails on macOS with PostgreSQL", {}),
+        ("https://example.org/A_(b) and src/café.py", {"url": ["https://example.org/A_(b)"], "file": ["src/café.py"]}),
         ("Plain words, e.g. and/or 3.14, v1.2 or me@example.org; pip install -r it. I/O [REDACTED]", {}),
     ],
 )
@@ -157,3 +159,19 @@ def test_the_tree_and_the_flowchart_keep_titles_as_text(box, cortex):
     ]
     chart = box.run("cortexctl", "graph", 2, "--mermaid").stdout
     assert (chart.count("-->"), chart.count('"'), "<" in chart) == (3, 12, False)
+
+
+@pytest.mark.parametrize("hard", [False, True])
+def test_a_succession_outlives_its_middle(cortex, mcp, hard):
+    save(cortex, "Fetch with curl", "Download with wget", "Pull with aria")
+    for request in (Relate(2, 1, "supersedes"), Relate(3, 2, "supersedes"), Delete(2, hard)):
+        cortex.call(request)
+    assert found(cortex, "curl") == found(cortex, "fetch curl", match_mode="all") == [3]
+    assert "Fetch with curl (superseded)" in mcp.call("mem_timeline", observation_id=3)
+
+
+def test_a_circle_is_refused_also_if_it_would_close_later(cortex):
+    save(cortex, "a", "b")
+    cortex.call(Relate(1, 2, "supersedes", valid_from="2999-01-01"))
+    with pytest.raises(CortexError, match="already"):
+        cortex.call(Relate(2, 1, "supersedes"))

@@ -12,6 +12,8 @@ CLASHING = [
     ("Mock the clock in unit tests", "Never mock the clock in unit tests"),
     ("Reports are built with Jasper", "Replaced Jasper with plain HTML"),
     ("Release day is Tuesday", "Release day is Friday"),
+    ("The default branch is master", "The default branch is main"),
+    ("Invoices round half-even", "Invoices round half-up"),
     ("Raised MAX_UPLOADS to 40", "Lowered MAX_UPLOADS from 40 to 25 after the outage"),
 ]
 COMPATIBLE = [
@@ -21,6 +23,10 @@ COMPATIBLE = [
     ("Fixed issue 12 in the login form", "Fixed issue 13 in the login form"),
     ("Access tokens expire after 10 minutes", "Refresh tokens expire after 30 days"),
     ("Staging uses port 6100", "Staging uses port 6100 for the API"),
+    ("CI runs ruff", "CI runs mypy"),
+    ("Passwords are hashed", "Passwords are salted"),
+    ("The backend uses Postgres", "The backend uses Redis"),
+    ("Tests use SQLite for the database", "Production uses Postgres for the database"),
     ("Never use yarn", "We use pnpm"),
     ("Moved from yarn to pnpm", "We use pnpm instead of yarn"),
 ]
@@ -63,3 +69,20 @@ SENTENCES = st.lists(st.sampled_from(WORDS.split())).map(" ".join)
 @given(SENTENCES | st.text(), SENTENCES | st.text())
 def test_no_note_contradicts_itself(title, content):
     assert clashes.reason(claims.read(title, content), claims.read(title, content)) is None
+
+
+def test_a_dispute_is_marked_wherever_notes_are_listed(box, cortex, mcp):
+    cortex.call(Save("Port", "Staging uses port 6100", "decision"))
+    cortex.call(Save("Other", "Something else", "decision"))
+    cortex.call(Relate(2, 1, "references"))
+    cortex.call(Update(2, "Port", "Staging uses port 6200"))
+    for text in (box.answer("SessionStart"), mcp.call("mem_context"), mcp.call("mem_project_dna", project="ledger")):
+        assert text.count("(may conflict with #") == 2
+
+
+def test_a_note_on_the_same_subject_is_named_and_nothing_is_stored_about_it(cortex, mcp):
+    cortex.call(Save("Sessions live in Redis", "Login sessions are held on the server, in Redis"))
+    cortex.call(Save("Fonts", "Reports embed their fonts"))
+    text = mcp.call("mem_save", title="Stateless login sessions", content="The server holds no login sessions at all")
+    assert ("Same subject: #1 (Sessions live in Redis)" in text, cortex.call(ListEdges())) == (True, [])
+    assert cortex.call(Save("Reports", "They go out weekly")).similar == []

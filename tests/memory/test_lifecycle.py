@@ -1,6 +1,8 @@
 """Importance, the archive and erasing."""
 
+import contextlib
 import json
+import sqlite3
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -191,8 +193,28 @@ def test_a_hard_delete_asks_and_takes_revisions_entities_edges_and_vectors(box, 
     cortex.call(Relate(2, 1, "references", reasoning="both about numbats"))
     box.run("cortexctl", "wait")
     assert "1 earlier text" in box.run("cortexctl", "delete", 1, "--hard", check=False).stderr
-    assert 1 in found(cortex, "vehicle")
+    assert (1 in found(cortex, "vehicle"), cortex.call(GetScore(1)).access_count) == (True, 0)
     box.ctl("delete", 1, "--hard", "--yes")
     assert [word for word in ("zanzibar", "quokka", "wombat", "numbat") if box.files_with(word)] == []
     assert (found(cortex, "vehicle"), cortex.call(Search("zanzibar", as_of=str(earlier))).hits) == ([], [])
     assert "#1 not found" in box.refusal("restore", 1)
+
+
+def test_an_erasure_that_a_reader_holds_up_is_not_called_done(box, cortex):
+    box.env["CORTEX_DATABASE_PRAGMA"] = "{busy_timeout: 10}"
+    cortex.call(Save("Leak", "capybara"))
+    with contextlib.closing(sqlite3.connect(box.store / "cortex.db")) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM observation").fetchall()
+        assert "may still be in its files: another program" in box.refusal("delete", 1, "--hard", "--yes")
+    cortex.stop_daemon()
+    box.run("cortexctl", "wait")
+    assert box.files_with("capybara") == []
+
+
+def test_neither_archival_nor_gc_makes_an_outdated_note_current(box, cortex):
+    box.load(*({"title": title, "created_at": "2020-01-01"} for title in ("yarn", "pnpm", "idle")))
+    cortex.call(Relate(2, 1, "supersedes"))
+    check_often(box, LIFECYCLE_ARCHIVE_SAVED_NOTES="true")
+    assert eventually(lambda: archived(box)) == {"idle"}
+    cortex.call(Archive(2))
+    assert (box.ctl("gc", "--days", 0, "--yes")["titles"], found(cortex, "yarn")) == ({"3": "idle"}, [])

@@ -38,11 +38,14 @@ def test_pnpm_is_served_and_yarn_stays_in_history(request, cortex, hybrid, topic
 @pytest.mark.usefixtures("with_model")
 def test_an_earlier_text_is_found_by_its_own_meaning(cortex):
     cortex.call(Save("Fleet", "The automobile needs new tyres"))
+    cortex.call(Save("Truck", "The pickup is due for service"))
     earlier = now()
+    cortex.call(Wait())
+    cortex.call(Archive(2))
     cortex.call(Update(1, "Garage", "Our lorry and van were sold"))
     cortex.call(Save("Later", "A car is a vehicle"))
     cortex.call(Wait())
-    assert then(cortex, "vehicle", earlier) == {1: "The automobile needs new tyres"}
+    assert then(cortex, "vehicle", earlier) == {1: "The automobile needs new tyres", 2: "The pickup is due for service"}
 
 
 def test_edges_count_as_they_stood_then(cortex):

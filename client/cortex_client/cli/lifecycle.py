@@ -50,7 +50,10 @@ def delete(id: int, hard: bool, yes: bool, as_json: bool) -> None:
     """Delete an observation. Without --hard it can be restored."""
     client = Client()
     if hard and not yes:
-        title, earlier = client.call(Get(id, include_deleted=True)).title, len(client.call(ListRevisions(id)))
+        title, earlier = (
+            client.call(Get(id, include_deleted=True, is_access=False)).title,
+            len(client.call(ListRevisions(id))),
+        )
         note(f"#{id} {flat(title)}")
         confirm(f"Erase it for good, with its edges and {count(earlier, 'earlier text')}?", yes)
     deleted = client.call(Delete(id, hard))

@@ -7,6 +7,7 @@ from cortex_client.cli.notes import standing
 from cortex_client.cli.options import all_option, id_argument, json_option, project_option, scope_choice
 from cortex_client.cli.output import flat, local, note, print_json, say
 from cortex_client.connection import Client
+from cortex_client.graph_text import dispute
 from cortex_client.protocol import GetContext, GetStats, GetTimeline, Observation, Search
 
 
@@ -68,8 +69,8 @@ def context(project: str, everywhere: bool, as_json: bool) -> None:
             f"{local(s.started_at)}  {s.project or 'no project'}  {flat(s.summary or s.id)}" for s in recent.sessions
         ],
         "Prompts": [f"{local(prompt.created_at)}  {flat(prompt.content)}" for prompt in recent.prompts],
-        "Pinned": [_line(pinned) for pinned in recent.pinned],
-        "Notes": [_line(latest) for latest in recent.observations],
+        "Pinned": [_line(one) + dispute(recent.disputed.get(one.id)) for one in recent.pinned],
+        "Notes": [_line(one) + dispute(recent.disputed.get(one.id)) for one in recent.observations],
     }
     for heading, lines in sections.items():
         if lines:
@@ -95,7 +96,8 @@ def timeline(id: int, before: int, after: int, as_json: bool) -> None:
     session = found.session
     say(f"{session.project or 'no project'}, {local(session.started_at)}: {flat(session.summary or session.id)}")
     for one in (*found.before, found.focus, *found.after):
-        say(f"{'>' if one is found.focus else ' '} {local(one.created_at)}  {_line(one)}", bold=one is found.focus)
+        text = f"{local(one.created_at)}  {_line(one)}{' (superseded)' * (one.id in found.superseded)}"
+        say(f"{'>' if one is found.focus else ' '} {text}", bold=one is found.focus)
 
 
 @click.command(epilog="Example: cortexctl stats --json")

@@ -31,6 +31,9 @@ def save(title: str, content: str, type: str, topic: str, scope: str, project: s
     verb = {"created": "Saved", "revised": "Revised", "duplicate": "Already saved as"}[saved.outcome]
     report(saved, f"{verb} #{saved.id} in {saved.project}.", as_json)
     _warn(saved.id, saved.conflicts)
+    for other in saved.similar:
+        note(f"On the same subject: #{other.id} {flat(other.title, 80)}")
+        note(f"  If this replaces it: cortexctl relate {saved.id} supersedes {other.id}")
 
 
 @click.command(epilog="Example: cortexctl show 12")
@@ -102,7 +105,10 @@ def _in_editor(client: Client, id: int) -> Detail | None:
     try:
         click.edit(filename=name)
         title, _, content = file.read_text("utf-8-sig").strip().partition("\n")
-        edited = client.call(Update(id, title, content)) if file.read_bytes() != original else None
+        is_changed, latest = file.read_bytes() != original, client.call(Get(id, is_access=False))
+        if is_changed and (latest.title, latest.content) != (before.title, before.content):
+            raise CortexError(f"#{id} was changed while you edited it", "conflict")
+        edited = client.call(Update(id, title, content)) if is_changed else None
     except (CortexError, click.ClickException, UnicodeDecodeError) as error:
         raise CortexError(f"{error}; your text is in {file}") from None
     file.unlink()
@@ -122,7 +128,7 @@ def revisions(id: int, as_json: bool) -> None:
     if not earlier:
         note(f"#{id} has no earlier text.")
         return
-    versions: list[Revision | Detail] = [*earlier, client.call(Get(id, include_deleted=True))]
+    versions: list[Revision | Detail] = [*earlier, client.call(Get(id, include_deleted=True, is_access=False))]
     texts = [f"[{one.type}] {one.title}\n{one.content}" for one in versions]
     say(f"1. {local(earlier[0].written_at)}", bold=True)
     say("".join(f"  {line}\n" for line in texts[0].splitlines()))
@@ -138,7 +144,9 @@ def standing(other: Standing) -> str:
 
 def _warn(id: int, others: list[Standing]) -> None:
     for other in others:
-        if other.relation == "may_conflict":
+        if other.relation == "superseded_by":
+            note(f"It is {standing(other)}, so searches do not serve it.")
+        elif other.relation == "may_conflict":
             note(f"It {standing(other)}{f': {flat(other.reasoning)}' if other.reasoning else ''}. Both are kept.")
             note(f"  If it replaces that one: cortexctl relate {id} supersedes {other.id}")
             note(f"  If both hold:            cortexctl relate {id} relates_to {other.id}")

@@ -42,6 +42,7 @@ def _show(counts: Imported) -> None:
         "by project": [f"{flat(project) or 'none'} {number:,}" for project, number in counts.projects.items()],
         "also": [f"{name.replace('_', ' ')} {number:,}" for name, number in counts.other.items()],
         "deleted": [f"{counts.deleted:,} more, which `cortexctl restore --all` lists"] * bool(counts.deleted),
+        "new ids": [f"{counts.renumbered:,}, whose own had been used"] * bool(counts.renumbered),
         "updated": [count(counts.updated, "row")] * bool(counts.updated),
         "known": [f"{count(counts.known, 'row')}, left as they are"] * bool(counts.known),
     }

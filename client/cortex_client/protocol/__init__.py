@@ -61,6 +61,7 @@ from cortex_client.protocol.memory import (
     Revision,
     Save,
     Saved,
+    Similar,
     SuggestTopicKey,
     Update,
 )
@@ -186,6 +187,7 @@ __all__ = [
     "Serve",
     "Serving",
     "Session",
+    "Similar",
     "Standing",
     "StartSession",
     "Stats",

@@ -79,6 +79,11 @@ class Detail(Observation, kw_only=True):
     """Where the next page of the history begins, if there is one."""
 
 
+class Similar(Struct, frozen=True):
+    id: int
+    title: str
+
+
 class Saved(Struct):
     id: int
     outcome: str
@@ -86,6 +91,8 @@ class Saved(Struct):
     project: str | None
     conflicts: list[Standing] = []
     """Notes that this one may contradict. Both stay until someone relates them."""
+    similar: list[Similar] = []
+    """A note on the same subject, in case this one replaces it. Nothing is stored about the pair."""
 
 
 class Save(Request[Saved]):
@@ -116,7 +123,7 @@ class Get(Request[Detail]):
     tool = "mem_get_observation"
     profiles = ("core", "agent")
     rare = ("include_history", "history_cursor")
-    not_in_tool = ("include_deleted",)
+    not_in_tool = ("include_deleted", "is_access")
     effect = "reads"
     routes = ("GET /api/observations/{id}",)
 
@@ -124,6 +131,7 @@ class Get(Request[Detail]):
     include_history: Annotated[bool, about("Add its earlier texts, 50 at a time")] = False
     history_cursor: Annotated[Number, about("Start after this version")] = 0
     include_deleted: bool = False
+    is_access: Annotated[bool, about("Whether it counts towards importance")] = True
 
 
 class ListObservations(Request[list[Observation]]):

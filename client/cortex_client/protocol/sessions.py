@@ -150,6 +150,8 @@ class Context(Struct):
     pinned: list[Observation]
     older: dict[str, int]
     """If it was asked for: how many other notes there are from each year."""
+    disputed: dict[int, list[int]]
+    """For a note's id, the observations that contradict it, or may."""
 
 
 class GetContext(Request[Context]):
@@ -175,6 +177,8 @@ class Timeline(Struct):
     before: list[Observation]
     focus: Observation
     after: list[Observation]
+    superseded: list[int]
+    """The ids among these that are no longer current."""
 
 
 class GetTimeline(Request[Timeline]):

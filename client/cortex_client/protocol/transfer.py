@@ -13,6 +13,8 @@ class Imported(Struct):
     """New ones, in whatever state."""
     deleted: int = 0
     """How many of the new observations were deleted in the source, and so are here."""
+    renumbered: int = 0
+    """How many of them have another id here, since theirs had been used."""
     prompts: int = 0
     other: dict[str, int] = {}
     """The other new rows by kind, such as edges."""

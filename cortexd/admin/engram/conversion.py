@@ -9,16 +9,16 @@ from msgspec.structs import replace
 
 from cortexd.admin.engram import identity, shapes
 from cortexd.core.database import Connection
-from cortexd.core.text import cut, derived_uid
+from cortexd.core.text import MAX_LABEL_BYTES, cut, derived_uid
 from cortexd.graph import edges
 from cortexd.graph.tables import EdgeRow
 from cortexd.memory import topics
 from cortexd.memory.tables import ObservationRow
-from cortexd.memory.writer import MAX_LABEL_BYTES, Writer
+from cortexd.memory.writer import Writer
 from cortexd.store import observations, sessions
 from cortexd.store.observations import EarlierText
 from cortexd.store.reach import normal_scope
-from cortexd.store.tables import AliasRow, PromptRow, SessionRow
+from cortexd.store.tables import AliasRow, PromptRow, SessionRow, TombstoneRow
 
 _SHORTENED_TITLE = 200
 _MADE_BY = {"human": "user", "user": "user", "system": "tool"}
@@ -38,6 +38,7 @@ def sections(tx: Connection, writer: Writer, source: shapes.Source) -> dict[str,
         "aliases": [AliasRow(alias.alias_key.strip(), alias.project) for alias in source.aliases if alias.project],
         "sessions": [_session(row) for row in source.sessions],
         "prompts": list(_prompts(tx, source.prompts)),
+        "tombstones": [TombstoneRow(_origin(one), one.deleted_at) for one in source.erasures if one.created_at],
         "observations": [*notes, *_erased(tx, source.erasures)],
         "edges": [_edge(row, uid_of(row.source_id), uid_of(row.target_id)) for row in relations],
     }
@@ -115,9 +116,14 @@ def _with_pin(tx: Connection, writer: Writer, note: ObservationRow) -> Observati
 def _erased(db: Connection, erasures: list[shapes.Erasure]) -> Iterator[ObservationRow]:
     """What an earlier import brought, and Engram has erased since, is soft-deleted: an import destroys nothing."""
     for erasure in erasures:
-        if held := observations.with_uid(db, identity.named(db, erasure.entity_key) or ""):
+        uid = identity.named(db, erasure.entity_key) or identity.named(db, _origin(erasure))
+        if held := observations.with_uid(db, uid or ""):
             row = msgspec.convert(held, ObservationRow, from_attributes=True)
             yield replace(row, state="deleted", deleted_at=erasure.deleted_at, updated_at=erasure.deleted_at)
+
+
+def _origin(erasure: shapes.Erasure) -> str:
+    return identity.origin(erasure.id, erasure.session_id, erasure.created_at)
 
 
 def _successions(source: shapes.Source) -> Iterator[shapes.Relation]:
@@ -136,7 +142,7 @@ def _edge(row: shapes.Relation, from_uid: str, to_uid: str) -> EdgeRow:
     since = row.created_at if verdict == edges.PENDING else row.updated_at or row.created_at
     never_held = verdict == "not_conflict" or row.judgment_status in ("ignored", "orphaned")
     return EdgeRow(
-        uid=derived_uid("engram relation", row.sync_id, verdict, from_uid),
+        uid=derived_uid("engram relation", row.sync_id, verdict, from_uid, since),
         from_observation=from_uid,
         to_observation=to_uid,
         relation_type=edges.VERDICTS.get(verdict, "contradicts"),

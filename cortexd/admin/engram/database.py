@@ -1,6 +1,7 @@
 """Engram's database, of any generation. Columns are found by name, and its FTS tables are never opened."""
 
 import contextlib
+import re
 import shutil
 import sqlite3
 from collections import defaultdict
@@ -20,7 +21,9 @@ def read(path: Path, scratch: Path) -> shapes.Source:
         with contextlib.closing(sqlite3.connect(_copy(path.resolve(), scratch / "engram.db"))) as db:
             # Engram cuts text at a byte, even inside a character.
             db.row_factory, db.text_factory = sqlite3.Row, _text
-            return shapes.source(path, _sections(path, db))
+            sections = _sections(path, db)
+        (scratch / "engram.db").unlink()
+        return shapes.source(path, sections)
     except OSError as error:
         raise CortexError(f"cannot copy {path}: {error.strerror}") from None
     except sqlite3.Error as error:
@@ -59,13 +62,17 @@ def _sections(path: Path, db: sqlite3.Connection) -> dict[str, Any]:
             for row in found
         ]
 
-    versions = defaultdict(list)
+    def whole(row: dict[str, Any]) -> dict[str, Any]:
+        created_at = row["created_at"] or row.get("updated_at")
+        return row | {"created_at": created_at, "versions": versions.pop(row.get("id"), [])}
+
+    versions: defaultdict[object, list[dict[str, Any]]] = defaultdict(list)
     for version in table("observation_versions"):
         versions[version.get("observation_id")].append(version)
     tombstones = table("sync_delete_tombstones")
     return {
         "sessions": table("sessions"),
-        "observations": [row | {"versions": versions.pop(row.get("id"), [])} for row in table("observations")],
+        "observations": [whole(row) for row in table("observations")],
         "prompts": table("user_prompts"),
         "relations": table("memory_relations"),
         "erasures": [row for row in tombstones if row.get("entity") == "observation" and row.get("active", True)],
@@ -74,4 +81,5 @@ def _sections(path: Path, db: sqlite3.Connection) -> dict[str, Any]:
 
 
 def _text(data: bytes) -> str:
-    return data.decode(errors="replace")
+    """A mark for each stray byte, as in Engram's exports, so that a row reads the same from both."""
+    return re.sub("[\udc80-\udcff]", "\ufffd", data.decode(errors="surrogateescape"))

@@ -1,11 +1,14 @@
 """Which observation of this store an Engram row is, if any.
 
-One note can arrive from a database, an export and a teammate's chunk, with other ids and with or without a sync id. Yet
-rows that are alike within one source are each kept. So each observation is claimed by at most one row of an import.
+One note can arrive from a database, an export and a teammate's chunk, with other ids and with or without a sync id. So
+each row has several names, and the store remembers them all. Yet rows that are alike within one source are each kept,
+so an observation is claimed by at most one row of an import.
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 
 from cortexd.admin.engram.shapes import Observation
 from cortexd.core.database import Connection
@@ -13,10 +16,17 @@ from cortexd.core.text import derived_uid
 from cortexd.store import observations
 from cortexd.store.observations import Record
 
+# A name outlives an erased note. This much of a hash tells apart the notes of one second, and confirms no guess.
+_HASH_DIGITS = 5
 
-def named(db: Connection, sync_id: str) -> str | None:
-    """The uid for a sync id. Cortex gives out its uids as sync ids, so one may come back."""
-    uid = db.value("SELECT uid FROM import_name WHERE name = ?", sync_id) or sync_id
+
+def origin(id: object, session_id: str, created_at: datetime | None) -> str:
+    return derived_uid("engram observation", id, session_id, created_at)
+
+
+def named(db: Connection, name: str) -> str | None:
+    """The uid for a name. Cortex gives out its uids as sync ids, so one of those may come back too."""
+    uid = db.value("SELECT uid FROM import_name WHERE name = ?", name) or name
     return uid if observations.is_taken(db, uid) else None
 
 
@@ -26,32 +36,38 @@ def remember(tx: Connection, name: str, uid: str) -> bool:
 
 
 def assign(tx: Connection, rows: list[Observation], notes: list[Record]) -> list[str]:
-    """A uid for each row: by the surest sign first, so that a weaker one takes nothing from it."""
+    """A uid for each row: by the surest name first, so that a weaker one takes nothing from it."""
     uids: dict[int, str] = {}
     claimed: set[str] = set()
-    for candidates in (_by_origin, _by_sync_id, _by_text, _fresh):
-        for index, (row, note) in enumerate(zip(rows, notes, strict=True)):
-            if index not in uids and (uid := next((u for u in candidates(tx, row, note) if u not in claimed), None)):
-                uids[index] = uid
-                claimed.add(uid)
-    for index, row in enumerate(rows):
-        for name in {row.sync_id, _origin(row)} - {"", uids[index]}:
-            remember(tx, name, uids[index])
+
+    def claim(index: int, candidates: Iterator[str | None]) -> None:
+        if index not in uids and (uid := next((one for one in candidates if one and one not in claimed), None)):
+            uids[index] = uid
+            claimed.add(uid)
+
+    origins = [origin(row.id or _short_hash(row), row.session_id, row.created_at) for row in rows]
+    others = [[row.sync_id for row in rows], _numbered(map(_by_text, rows)), _numbered(map(_by_topic, rows))]
+    for index, name in enumerate(origins):
+        claim(index, _met_before(tx, name, notes[index]))
+    for names in others:
+        for index, name in enumerate(names):
+            claim(index, (named(tx, one) for one in filter(None, [name])))
+    for index, name in enumerate(origins):
+        claim(index, (uid for uid in _variants(name) if uid not in claimed and not named(tx, uid)))
+    for index, uid in uids.items():
+        for name in {origins[index], *(names[index] for names in others)} - {"", uid}:
+            remember(tx, name, uid)
     return [uids[index] for index in range(len(rows))]
 
 
-def _origin(row: Observation) -> str:
-    return derived_uid("engram observation", row.id or row.content, row.session_id, row.created_at)
-
-
-def _of_origin(row: Observation) -> Iterator[str]:
+def _variants(name: str) -> Iterator[str]:
     """Damaged files repeat an id, and two stores can number their rows alike."""
-    return itertools.chain([_origin(row)], (derived_uid(_origin(row), number) for number in itertools.count(2)))
+    return itertools.chain([name], (derived_uid(name, number) for number in itertools.count(2)))
 
 
-def _by_origin(db: Connection, row: Observation, note: Record) -> Iterator[str]:
-    for name in _of_origin(row):
-        if not (uid := named(db, name)):
+def _met_before(db: Connection, name: str, note: Record) -> Iterator[str]:
+    for variant in _variants(name):
+        if not (uid := named(db, variant)):
             return
         held = observations.with_uid(db, uid)
         # Two texts of one moment are two notes.
@@ -59,16 +75,23 @@ def _by_origin(db: Connection, row: Observation, note: Record) -> Iterator[str]:
             yield uid
 
 
-def _by_sync_id(db: Connection, row: Observation, note: Record) -> Iterator[str]:
-    if row.sync_id and (uid := named(db, row.sync_id)):
-        yield uid
+def _by_text(row: Observation) -> str:
+    return derived_uid("engram text", row.session_id, row.created_at, _short_hash(row))
 
 
-def _by_text(db: Connection, row: Observation, note: Record) -> Iterator[str]:
-    sql = """SELECT uid FROM observation INDEXED BY observation_hash
-             WHERE content_hash = ? AND session_id = ? AND created_at = ? AND title = ?"""
-    yield from db.column(sql, observations.content_hash(note.content), note.session_id, note.created_at, note.title)
+def _by_topic(row: Observation) -> str:
+    """An upsert keeps the key and the time of creation, and may change all else."""
+    return row.topic_key and derived_uid("engram topic", row.project.lower(), row.scope, row.topic_key, row.created_at)
 
 
-def _fresh(db: Connection, row: Observation, note: Record) -> Iterator[str]:
-    return (uid for uid in _of_origin(row) if not named(db, uid))
+def _short_hash(row: Observation) -> str:
+    return derived_uid(row.title, row.content)[:_HASH_DIGITS]
+
+
+def _numbered(names: Iterator[str]) -> list[str]:
+    alike: Counter[str] = Counter()
+    numbered = []
+    for name in names:
+        alike[name] += 1
+        numbered.append(name and derived_uid(name, alike[name]))
+    return numbered

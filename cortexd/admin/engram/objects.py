@@ -42,6 +42,8 @@ class Observation(Struct, omit_defaults=True, kw_only=True):
     rank: float | None = None
     """In a search: negative, and the lowest first."""
     is_focus: bool | None = None
+    superseded: bool = False
+    """Not in Engram's object, and absent unless true."""
 
 
 class Prompt(Struct, omit_defaults=True, kw_only=True):

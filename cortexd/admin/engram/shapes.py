@@ -81,6 +81,9 @@ class Erasure(Struct):
 
     entity_key: str
     deleted_at: datetime
+    id: int = 0
+    session_id: str = ""
+    created_at: datetime | None = None
 
 
 class Alias(Struct):

@@ -79,9 +79,9 @@ class _Replay:
         elif section == "observations" and key in held and not payload.get("hard_delete"):
             held[key] |= {"deleted_at": at, "updated_at": at}
         else:
-            held.pop(key, None)
+            erased = held.pop(key, {})
             if section == "observations":
-                self.held["erasures"][key] = {"entity_key": key, "deleted_at": at}
+                self.held["erasures"][key] = erased | {"entity_key": key, "deleted_at": at}
 
 
 def _key(section: str, row: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from cortex_client.errors import CortexError
@@ -40,6 +41,8 @@ async def listening(
             return await handler(request)
         except CortexError as error:
             return _error(_STATUSES.get(error.code, 500), str(error), error.code)
+        except web.RequestPayloadError:
+            return _error(400, "the body is cut short, or is not in the encoding that its headers name")
         except web.HTTPException as error:
             return _error(error.status, f"{error.reason}; /openapi.json lists the routes")
 
@@ -49,7 +52,8 @@ async def listening(
     app, every = web.Application(middlewares=[guarded]), [*classic.ROUTES, *routes.declared(operations)]
     app.router.add_get("/openapi.json", description)
     for route in every:
-        app.router.add_route(route.method, route.path, functools.partial(_handle, route, operations, server.name))
+        path = route.path.replace("{id}", "{id:[^/]+}")  # A session's id may have braces.
+        app.router.add_route(route.method, path, functools.partial(_handle, route, operations, server.name))
     # aiohttp would log the text of a malformed request.
     logging.getLogger("aiohttp.server").addFilter(_is_own_fault)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=server.shutdown_grace.total_seconds())
@@ -62,7 +66,7 @@ async def listening(
 
 
 def _is_own_fault(record: logging.LogRecord) -> bool:
-    return not (record.exc_info and type(record.exc_info[1]).__module__.startswith("aiohttp.http_exceptions"))
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | web.RequestPayloadError))
 
 
 async def _handle(route: Route, operations: Operations, name: str, request: web.Request) -> web.StreamResponse:
@@ -94,11 +98,11 @@ async def _body(request: web.Request, most: int) -> bytes:
 async def _arguments(route: Route, request: web.Request) -> Any:
     fields = {field.encode_name: field for field in route.fields()}
     query = {name: value for name, value in request.query.items() if value}
-    if "query" in fields and "q" in query:
-        query["query"] = query.pop("q")
     if route.lenient:
         query = {name: value for name, value in query.items() if name in fields and _fits(value, fields[name])}
     given: dict[str, Any] = query | _object(await _body(request, MAX_MESSAGE_BYTES))
+    if "query" in fields and "q" in given:
+        given["query"] = given.pop("q")
     if "id" in request.match_info:
         given[next(iter(fields))] = request.match_info["id"]
     return request_from(route.takes, {name: value for name, value in given.items() if value is not None})

@@ -92,10 +92,12 @@ class Changes(One):
     project: str | None = None
     scope: str | None = None
     topic_key: str | None = None
+    expected_project: str = ""
 
 
 class Deletion(One):
     hard: bool = False
+    expected_project: str = ""
 
 
 class Around(Struct):
@@ -158,20 +160,20 @@ async def recent_notes(given: Filter, call: Call) -> list[objects.Observation]:
 @_route("GET /observations/{id}")
 async def get(given: One, call: Call) -> objects.Observation:
     """Read one observation."""
-    return objects.observation(await call(p.Get(given.id)))
+    return _marked(await call(p.Get(given.id)))
 
 
 @_route("PATCH /observations/{id}")
 async def update(given: Changes, call: Call) -> objects.Observation:
     """Change the given fields."""
-    return objects.observation(await call(p.Update(**asdict(given))))
+    return _marked(await call(p.Update(**asdict(given))))
 
 
 @_route("DELETE /observations/{id}")
 async def delete(given: Deletion, call: Call) -> Json:
     """Delete an observation. An unknown id is no error."""
     with _even_if_unknown():
-        await call(p.Delete(given.id, given.hard))
+        await call(p.Delete(given.id, given.hard, given.expected_project))
     return {"id": given.id, "status": "deleted", "hard_delete": given.hard}
 
 
@@ -187,10 +189,14 @@ async def search(given: Query, call: Call) -> list[objects.Observation]:
 async def timeline(given: Around, call: Call) -> Json:
     """The notes before and after one, in its session."""
     found = await call(p.GetTimeline(given.observation_id, given.before, given.after))
+
+    def entry(note: p.Observation, **more: bool) -> objects.Observation:
+        return objects.observation(note, superseded=note.id in found.superseded, **more)
+
     return {
-        "focus": objects.observation(found.focus),
-        "before": [objects.observation(note, is_focus=False) for note in found.before],
-        "after": [objects.observation(note, is_focus=False) for note in found.after],
+        "focus": entry(found.focus),
+        "before": [entry(note, is_focus=False) for note in found.before],
+        "after": [entry(note, is_focus=False) for note in found.after],
         "session_info": objects.session(found.session),
         "total_in_range": found.session.observation_count,
     }
@@ -242,6 +248,10 @@ async def import_(document: bytes, call: Call) -> Json:
     """Import an export of Engram or Cortex, of up to 50 MiB."""
     counts = await call(p.ImportJson(document=document))
     return {f"{name}_imported": getattr(counts, name) for name in ("sessions", "observations", "prompts")}
+
+
+def _marked(found: p.Detail) -> objects.Observation:
+    return objects.observation(found, superseded=any(other.relation == "superseded_by" for other in found.standing))
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from cortex_client import protocol as p
 from cortex_client.errors import CortexError
+from cortex_client.graph_text import dispute
 from cortexd.admin.engram.objects import time as _time
 from cortexd.api.mcp.voice import Kind, Voice, named, standing
 from cortexd.core.text import cut
@@ -36,7 +37,8 @@ def hits(request: AnySearch, found: p.Found, more: Callable[[p.Hit], list[str]] 
 
 def recent_work(context: p.Context, compact: bool = False) -> str:
     def notes(listed: list[p.Observation]) -> list[str]:
-        return [f"- [{o.type}] **{o.title}**{'' if compact else f': {cut(o.content, 300)}'}\n" for o in listed]
+        texts = {o.id: "" if compact else f": {cut(o.content, 300)}" for o in listed}
+        return [f"- [{o.type}] **{o.title}**{texts[o.id]}{dispute(context.disputed.get(o.id))}\n" for o in listed]
 
     sections = {
         "Recent Sessions": [
@@ -85,7 +87,10 @@ def _saved(request: p.Save, saved: p.Saved) -> str:
     text = f"Memory saved: {_quoted(request.title)} ({request.type.strip() or 'manual'})"
     if not request.topic_key.strip():
         text += f"\nSuggested topic_key: {topics.suggest(request.type, request.title, request.content)}"
-    return f"{text}\nId: #{saved.id} ({saved.outcome}, project {saved.project})" + _flags(saved.id, saved.conflicts)
+    text += f"\nId: #{saved.id} ({saved.outcome}, project {saved.project})"
+    for other in saved.similar:
+        text += f"\nSame subject: {named(other.id, other.title)}. If that no longer holds, say so with mem_relate."
+    return text + _flags(saved.id, saved.conflicts)
 
 
 def _flags(id: int, others: list[p.Standing]) -> str:
@@ -121,7 +126,10 @@ def _observation(request: p.Get, o: p.Detail) -> str:
 
 def _timeline(_: p.GetTimeline, timeline: p.Timeline) -> str:
     def rows(side: list[p.Observation]) -> str:
-        return "".join(f"  #{o.id} [{o.type}] {o.title} — {cut(o.content, 150)}\n" for o in side)
+        return "".join(f"  #{o.id} [{o.type}] {o.title} — {cut(o.content, 150)}{mark(o)}\n" for o in side)
+
+    def mark(o: p.Observation) -> str:
+        return " (superseded)" * (o.id in timeline.superseded)
 
     session, focus = timeline.session, timeline.focus
     return (
@@ -129,7 +137,7 @@ def _timeline(_: p.GetTimeline, timeline: p.Timeline) -> str:
         + f"Total observations in session: {session.observation_count}\n\n"
         + (f"─── Before ───\n{rows(timeline.before)}\n" if timeline.before else "")
         + f">>> #{focus.id} [{focus.type}] {focus.title} <<<\n"
-        + f"    {cut(focus.content, 500)}\n    {_time(focus.created_at)}\n\n"
+        + f"    {cut(focus.content, 500)}\n    {_time(focus.created_at)}{mark(focus)}\n\n"
         + _if("─── After ───\n", rows(timeline.after))
     )
 
@@ -156,7 +164,9 @@ def _nothing_ended(request: p.EndSession) -> str:
 
 
 def _updated(_: p.Update, o: p.Detail) -> str:
-    return f"Memory updated: #{o.id} {_quoted(o.title)} ({o.type}, scope={o.scope})" + _flags(o.id, o.standing)
+    text = f"Memory updated: #{o.id} {_quoted(o.title)} ({o.type}, scope={o.scope})"
+    text += "".join(f"\n{standing(other)}" for other in o.standing if other.relation == "superseded_by")
+    return text + _flags(o.id, o.standing)
 
 
 def _summary_saved(_: p.SaveSummary, saved: p.Saved) -> str:

@@ -47,6 +47,8 @@ def request(kind: Kind, arguments: dict[str, Any], *, classic: bool) -> p.Reques
     for name in _required(kind):
         if name not in given:
             raise CortexError(f"{name} is required", "invalid")
+    if given.get("limit") == 0:
+        del given["limit"]
     if kind is p.Search:
         given["limit"] = min(given.get("limit", 0), _MOST_HITS)
     return request_from(kind, given)
