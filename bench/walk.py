@@ -12,7 +12,7 @@ NOTES, EDGES, WALKS, FILES = 20_000, 100_000, 200, 4_000
 
 
 def ends(shape: str, chance: random.Random) -> set[tuple[int, int]]:
-    """`even`: any two notes. `hubs`: a tenth of the edges lead to one note, and so on down. `bands`: only near ones."""
+    """`even`: any two notes. `hubs`: the lower its id, the more edges a note has. `bands`: only near ones."""
     pairs: set[tuple[int, int]] = set()
     while len(pairs) < EDGES:
         one = chance.randint(1, NOTES)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import importlib
 import json
 import logging
 import socket
@@ -12,7 +11,7 @@ import msgspec
 
 from cortex_client.errors import CortexError
 from cortex_client.launch import MAX_MESSAGE_BYTES
-from cortexd.api import rpc
+from cortexd.api import late_import, rpc
 from cortexd.api.channel import Channel, Hello
 from cortexd.api.hooks import Hooks
 from cortexd.api.operations import Operations
@@ -53,8 +52,7 @@ class Server:
                 case "mcp" if not self._options.mcp.enabled:
                     raise CortexError("MCP is switched off by the setting mcp.enabled")
                 case "mcp":
-                    # The SDK takes over a second to import, which no hook should wait for.
-                    door = await asyncio.to_thread(importlib.import_module, "cortexd.api.mcp.door")
+                    door = await late_import.door("cortexd.api.mcp.door")
                     await door.serve(channel, hello, self._operations, self._options)
         except CortexError as error:
             channel.refuse(str(error))

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import importlib
 import os
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from cortex_client.errors import CortexError
 from cortex_client.protocol import Serve, Serving
+from cortexd.api import late_import
 from cortexd.api.operations import Operations
 from cortexd.core import settings
 from cortexd.core.feature import Caller, Feature
@@ -35,8 +35,7 @@ class HttpDoor:
 
     @contextlib.asynccontextmanager
     async def _open(self, where: settings.Http) -> AsyncIterator[Serving]:
-        # aiohttp takes a while to import, which no hook should wait for.
-        await asyncio.to_thread(importlib.import_module, "cortexd.api.http.app")
+        await late_import.door("cortexd.api.http.app")
         from cortexd.api.http import access, app
 
         if not (where.require_token or access.is_loopback(where.host)):
