@@ -59,6 +59,9 @@ class Importer:
                 # Made and removed here, since the worker may be ended at any moment.
                 with tempfile.TemporaryDirectory(prefix=self._scratch_prefix(), dir=self._db.path.parent) as scratch:
                     found = await offload(sources.from_path, Path(caller.folder, request.path), Path(scratch), known)
+            if caller.source != "user" and not isinstance(found, shapes.Source):
+                # Its rows say whose words they are, and its lessons are given to agents as instructions.
+                raise CortexError("an export of Cortex can be imported only with `cortexctl import`", "bad_file")
             return await self._db.write(self._load, found, caller.report)
         except CortexError as error:
             raise CortexError(f"{error}; nothing was imported", error.code) from None
@@ -74,28 +77,20 @@ class Importer:
             left_out, found = found.left_out, conversion.sections(tx, self._writer, found)
         counts, done, total = Imported(left_out=dict(+left_out)), 0, sum(map(len, found.values()))
         sessions_before = tx.value("SELECT count(*) FROM session")
-        project_of = functools.cache(lambda name: _project(tx, name))
+        project_of = functools.cache(lambda name: names.canonical(tx, name) or None)
         for table in self._sections:
             section = found.get(table.section, [])
-            places = {id(row): index for index, row in enumerate(section)}
             for row in table.in_loading_order(tx, section):
-                place = places[id(row)]
                 report(done := done + 1, total)
-                if getattr(row, "project", None) is not None:
-                    row = replace(row, project=project_of(row.project))
+                placed = row if getattr(row, "project", None) is None else replace(row, project=project_of(row.project))
                 try:
-                    _tally(tx, counts, table.section, row, table.load(tx, row))
+                    _tally(tx, counts, table.section, placed, table.load(tx, placed))
                 except (CortexError, sqlite3.IntegrityError) as error:
-                    raise CortexError(
-                        rows.fault(table.section, place, getattr(row, "id", None), error), "bad_file"
-                    ) from None
+                    cause = rows.fault(table.section, section.index(row), getattr(row, "id", None), error)
+                    raise CortexError(cause, "bad_file") from None
         # A row may name a session that its source does not list.
         counts.sessions = tx.value("SELECT count(*) FROM session") - sessions_before
         return counts
-
-
-def _project(tx: Connection, name: str) -> str | None:
-    return names.canonical(tx, name) or None
 
 
 def _tally(db: Connection, counts: Imported, section: str, row: Any, outcome: Outcome) -> None:

@@ -16,6 +16,7 @@ from cortexd.core.feature import Caller, Feature
 from cortexd.core.text import cut
 from cortexd.graph import truth
 from cortexd.search import keywords, links, past, prompts, ranking, terms
+from cortexd.search.embedder import Vector
 from cortexd.search.ranking import Candidate, Ranked
 from cortexd.search.semantic import Semantic
 from cortexd.store import observations
@@ -28,7 +29,7 @@ Boost = Callable[[Connection, list[int], datetime], Mapping[int, float]]
 
 MAX_QUERY_BYTES = 16 << 10
 _CANDIDATES = 100
-# A boost is too small to bring a hit in from further down than this many times the limit.
+# Boosts are small, so they are worked out only for this many times the limit.
 _BOOSTED_DEPTH = 3
 # Earlier texts have no stored vector. This many are embedded for one search, at about 20 ms each.
 _MOST_EMBEDDED = 12
@@ -110,18 +111,29 @@ class Finder:
         if vector is not None:
             among = observations.in_reach(db, reach) if reach.as_of or reach.org else None
             cosines = self._semantic.vectors.nearest(vector, reach, depth, bm25, among)
-            if reach.as_of:
-                cosines |= self._semantic.nearest_put_away(db, vector, reach, depth)
-        if not reach.as_of:
-            shared = keywords.shared_terms(db, asked, list(bm25 | cosines))
-            return [
-                Candidate(id, session_id, created_at, bm25.get(id, 0.0), shared[id], cosines.get(id))
-                for id, session_id, created_at in observations.origins(db, list(shared))
-            ]
-        earlier = keywords.best(db, match, reach, depth, "past_keyword")
-        today = observations.several(db, list(bm25 | cosines | earlier))
-        texts = [observations.as_of(db, record, reach.as_of) for record in today]
-        words = past.scores(db, asked, texts)
+            cosines |= self._semantic.nearest_put_away(db, vector, reach, depth) if reach.as_of else {}
+        if reach.as_of:
+            ids = list(bm25 | cosines | keywords.best(db, match, reach, depth, "past_keyword"))
+            return self._as_they_were(db, ids, cosines, asked, vector, reach.as_of)
+        shared = keywords.shared_terms(db, asked, list(bm25 | cosines))
+        return [
+            Candidate(id, session_id, created_at, bm25.get(id, 0.0), shared[id], cosines.get(id))
+            for id, session_id, created_at in observations.origins(db, list(shared))
+        ]
+
+    def _as_they_were(
+        self,
+        db: Connection,
+        ids: list[int],
+        cosines: dict[int, float],
+        asked: list[str],
+        vector: Vector | None,
+        at: datetime,
+    ) -> list[Candidate]:
+        """Each is scored by its text of that time. `cosines` are of today's texts, and hold for the unchanged."""
+        today = observations.several(db, ids)
+        texts = [observations.as_of(db, record, at) for record in today]
+        words, cosines = past.scores(db, asked, texts), dict(cosines)
         changed = [then for then, record in zip(texts, today, strict=True) if then != record or then.id not in cosines]
         changed.sort(key=lambda then: (words[then.id][1], cosines.get(then.id, 0.0)), reverse=True)
         for place, then in enumerate(changed):

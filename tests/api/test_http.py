@@ -175,6 +175,7 @@ def test_bad_requests_get_their_cause_and_change_nothing(box, api):
         ),
         ("POST /import", b'{"observations": [', 400, "cut short"),
         ("POST /sessions", {"id": "s" * 5000, "project": "a"}, 413, "4 KiB"),
+        ("POST /import", {"format": "cortex", "version": 1}, 400, "cortexctl import"),
         ("GET /nowhere", None, 404, "openapi.json"),
     ]:
         assert cause in api(line, body, status)["error"]

@@ -245,7 +245,7 @@ async def export(given: Filter, call: Call) -> objects.Document | None:
 
 @_route("POST /import")
 async def import_(document: bytes, call: Call) -> Json:
-    """Import an export of Engram or Cortex, of up to 50 MiB."""
+    """Import an export of Engram, of up to 50 MiB."""
     counts = await call(p.ImportJson(document=document))
     return {f"{name}_imported": getattr(counts, name) for name in ("sessions", "observations", "prompts")}
 
