@@ -14,9 +14,9 @@ from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
-# Rewordings of one note mostly pass this, and different notes on one subject mostly stay under it.
-SAME_MEANING = 0.85
-# Comparing takes quadratic time: about a second for this many.
+# Of 80 pairs of notes that share a subject or wording and both hold, none passed 0.77; nor do free rewordings.
+SAME_MEANING = 0.8
+# Comparing takes quadratic time.
 MOST_COMPARED = 10_000
 _MOST_GROUPS = 50
 _LARGEST_GROUP = 20
