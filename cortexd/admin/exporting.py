@@ -36,16 +36,15 @@ class Exporter:
         return counts
 
     def _write(self, db: Connection, request: Export, file: IO[bytes], caller: Caller) -> dict[str, int]:
-        project = names.existing(db, request.project) if request.project.strip() else None
-        head: dict[str, object] = {"format": FORMAT, "version": VERSION, "exported_at": now()}
-        sections: dict[str, Iterable[object]] = {
-            name: table.dump(db, project) for name, table in self._sections.items()
-        }
+        project = names.one_or_all(db, request.project)
+        head: dict[str, object]
+        sections: dict[str, Iterable[object]]
         if request.format == "engram":
-            head, sections = (
-                {"version": objects.VERSION, "exported_at": objects.time(now())},
-                self._engrams(db, project),
-            )
+            head = {"version": objects.VERSION, "exported_at": objects.time(now())}
+            sections = self._engrams(db, project)
+        else:
+            head = {"format": FORMAT, "version": VERSION, "exported_at": now()}
+            sections = {name: table.dump(db, project) for name, table in self._sections.items()}
         total = sum(table.count(db, project) for name, table in self._sections.items() if name in sections)
         counts = dict.fromkeys(sections, 0)
         file.write(msgspec.json.encode(head)[:-1])

@@ -54,7 +54,7 @@ class Health:
         checks = {name: check for feature in self._features for name, check in feature.checks.items()}
         if (wanted := request.check.strip().lower()) not in ("", "daemon", *checks):
             raise CortexError(f"check must be one of {', '.join(['daemon', *checks])}", "invalid")
-        project = await self._db.read(names.existing, request.project) if request.project.strip() else None
+        project = await self._db.read(names.one_or_all, request.project)
         findings = [_daemon(await self.status(GetStatus(), caller))] if wanted in ("", "daemon") else []
         for name, check in checks.items():
             if wanted in ("", name):

@@ -4,11 +4,12 @@ from datetime import datetime
 from itertools import product
 
 from cortex_client.protocol import Edge, Standing
-from cortexd.core.database import Connection, marks, now
+from cortexd.core.database import Connection, batches, marks, now
 from cortexd.graph import edges
 from cortexd.graph.edges import OPEN, OTHER_EXISTS, PENDING, VALID, Draft
 
 _MOST_SHOWN = 5
+_IDS_AT_A_TIME = 1000
 _SUCCESSION = f"""edge CROSS JOIN observation AS other ON other.id = from_id
                   WHERE relation_type = 'supersedes' AND {VALID} AND {OTHER_EXISTS}"""
 
@@ -19,7 +20,10 @@ def is_current(at: datetime) -> tuple[str, list[datetime]]:
 
 
 def superseded(db: Connection, ids: list[int], at: datetime) -> set[int]:
-    return set(db.column(f"SELECT to_id FROM {_SUCCESSION} AND to_id IN ({marks(ids)})", at, at, at, *ids))
+    sql = f"SELECT to_id FROM {_SUCCESSION} AND to_id IN"
+    return {
+        id for some in batches(ids, _IDS_AT_A_TIME) for id in db.column(f"{sql} ({marks(some)})", at, at, at, *some)
+    }
 
 
 def successors(db: Connection, id: int, at: datetime) -> list[int]:

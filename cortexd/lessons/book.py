@@ -13,9 +13,9 @@ from cortexd.history.model import Step
 from cortexd.lessons.recoveries import Recovery
 from cortexd.lessons.wording import Wording, code
 from cortexd.memory import listing
-from cortexd.memory.writer import BY_SCHEDULE, Writer
+from cortexd.memory.writer import Writer
 from cortexd.store import names, observations
-from cortexd.store.observations import Record
+from cortexd.store.observations import BY_SCHEDULE, Record
 from cortexd.store.reach import Reach
 
 _EXCERPT_LENGTH = 600

@@ -4,10 +4,9 @@ import dataclasses
 import os
 
 from cortex_client import protocol as p
-from cortex_client.errors import CortexError
-from cortexd.core.database import Connection, Database, batches, now
+from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
-from cortexd.core.text import cut, label, required
+from cortexd.core.text import label, required
 from cortexd.graph import truth
 from cortexd.memory import listing
 from cortexd.memory.writer import Writer
@@ -53,8 +52,6 @@ class Activity:
         self._writer.check_size(request.summary)
 
         def end(tx: Connection) -> p.Session:
-            if not sessions.find(tx, id):
-                raise CortexError(f"session {cut(id, 80)} has not been started", "not_found")
             sessions.end(tx, id, now(), request.summary.strip() or None)
             return sessions.public(tx, id)
 
@@ -68,10 +65,8 @@ class Activity:
         self._writer.check_size(content := required("content", request.content))
         there = _working_in(request.directory, caller)
         project, at = await self._projects.for_write(request.project, there, request.session_id), now()
-        session, uid = (
-            label("session_id", request.session_id).strip() or sessions.manual_id(project),
-            observations.new_uid(),
-        )
+        session = label("session_id", request.session_id).strip() or sessions.manual_id(project)
+        uid = observations.new_uid()
 
         def save(tx: Connection) -> int:
             sessions.touch(tx, session, project, at)
@@ -119,7 +114,7 @@ def _timeline(db: Connection, request: p.GetTimeline) -> p.Timeline:
     )
     before, after = observations.neighbours(db, focus, *counts)
     ids = [note.id for note in (*before, focus, *after)]
-    superseded = [id for batch in batches(ids, 1000) for id in sorted(truth.superseded(db, batch, now()))]
+    superseded = sorted(truth.superseded(db, ids, now()))
     return p.Timeline(session, _public(before), focus.public(), _public(after), superseded)
 
 

@@ -11,7 +11,7 @@ from cortexd.core.database import Connection, Database, marks, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.tables import Exported
 from cortexd.graph import edges
-from cortexd.memory.writer import BY_SCHEDULE, Writer
+from cortexd.memory.writer import Writer
 from cortexd.store import observations, tables
 
 _log = logging.getLogger(__name__)
@@ -124,7 +124,7 @@ class Importance:
         def count(tx: Connection) -> None:
             count_access(tx, id, at)
             record = observations.find(tx, id) if needed else None
-            if record and (record.state, record.archived_by) == ("archived", BY_SCHEDULE):
+            if record and record.has_faded():
                 self._writer.restore(tx, record)
 
         try:

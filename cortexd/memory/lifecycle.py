@@ -16,9 +16,9 @@ from cortexd.core.settings import Settings
 from cortexd.graph import truth
 from cortexd.memory import importance, listing
 from cortexd.memory.importance import Facts
-from cortexd.memory.writer import BY_SCHEDULE, Writer
+from cortexd.memory.writer import Writer
 from cortexd.store import names, observations
-from cortexd.store.observations import Record
+from cortexd.store.observations import BY_SCHEDULE, Record
 from cortexd.store.projects import Projects
 from cortexd.store.reach import Reach
 
@@ -38,7 +38,7 @@ def review_date(type: str, at: datetime) -> datetime | None:
     return at + relativedelta(months=months) if (months := _REVIEW_MONTHS.get(type.lower())) else None
 
 
-def has_faded(facts: Facts, at: datetime, days: int, least_score: float) -> bool:
+def is_fading(facts: Facts, at: datetime, days: int, least_score: float) -> bool:
     is_old = at - facts.last_used() > timedelta(days=days)
     return is_old and not facts.pinned and importance.score(facts, at) < least_score
 
@@ -129,7 +129,7 @@ class Lifecycle:
                     _tally(found, record)
                     if not request.dry_run:
                         # Nobody chose to be rid of what merely faded, so it may be learnt again.
-                        faded = record.state == "archived" and record.archived_by == BY_SCHEDULE and record.captured
+                        faded = record.has_faded() and record.captured
                         self._writer.erase(tx, record, now(), for_good=not faded)
 
         for done, batch in enumerate(batches(ids, _BATCH)):
@@ -141,7 +141,7 @@ class Lifecycle:
 
     async def archive_faded(self) -> None:
         memory, at = self._options.memory, now()
-        faded = functools.partial(has_faded, at=at, days=memory.auto_archive_days, least_score=memory.min_archive_score)
+        faded = functools.partial(is_fading, at=at, days=memory.auto_archive_days, least_score=memory.min_archive_score)
         condition = "state = 'live'" + ("" if self._options.lifecycle.archive_saved_notes else " AND captured")
 
         def archive(tx: Connection, batch: list[int]) -> int:

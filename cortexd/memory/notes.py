@@ -48,8 +48,7 @@ class Notes:
 
     async def finalize_session(self, request: p.FinalizeSession, caller: Caller) -> p.Finalized:
         id, summary = required("session_id", request.session_id), required("summary", request.summary)
-        if not (session := await self._db.read(sessions.find, id)):
-            raise CortexError(f"session {cut(id, 80)} has not been started", "not_found")
+        session = await self._db.read(sessions.public, id)
         note = await self._draft(_summary(session.project, summary, id, session.project or ""), caller)
         note = replace(note, uid=derived_uid("summary", id), project=session.project)
 
@@ -71,8 +70,8 @@ class Notes:
         items = passive.learnings(request.content)
 
         def save_new(tx: Connection) -> int:
-            if request.session_id.strip() and not sessions.find(tx, whole.session_id):
-                raise CortexError(f"session {whole.session_id} has not been started", "not_found")
+            if request.session_id.strip():
+                sessions.public(tx, whole.session_id)  # Unlike a save, this starts no session.
             saved = 0
             for item in items:
                 note = replace(whole, uid=observations.new_uid(), title=cut(item, _PASSIVE_TITLE_LENGTH), content=item)

@@ -56,5 +56,5 @@ def detail(db: Connection, record: Record) -> p.Detail:
 
 
 def current(db: Connection, records: list[Record]) -> list[Record]:
-    superseded = truth.superseded(db, [record.id for record in records], now()) if records else set()
+    superseded = truth.superseded(db, [record.id for record in records], now())
     return [record for record in records if record.id not in superseded]

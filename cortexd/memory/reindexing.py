@@ -20,7 +20,7 @@ class Reindexer:
         """If the caller leaves, what has not been begun is called off. Search works throughout."""
 
         def begin(tx: Connection) -> list[int]:
-            project = names.existing(tx, request.project) if request.project.strip() else None
+            project = names.one_or_all(tx, request.project)
             ids = tx.column("SELECT id FROM observation WHERE project IS coalesce(?, project)", project)
             self._queue.put(tx, *ids)
             return ids

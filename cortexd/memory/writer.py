@@ -12,8 +12,6 @@ from cortexd.search.index import Index
 from cortexd.store import observations, sessions
 from cortexd.store.observations import EarlierText, Record
 
-BY_SCHEDULE = "schedule"
-
 
 class Writer:
     def __init__(self, index: Index, max_bytes: int) -> None:
@@ -57,7 +55,7 @@ class Writer:
         if not (old := observations.with_uid(tx, record.uid)):
             return self.add(tx, record)
         # What was archived for disuse is of use after all if it happens again.
-        recurs = old.state == "archived" and old.archived_by == BY_SCHEDULE and record.updated_at > old.updated_at
+        recurs = old.has_faded() and record.updated_at > old.updated_at
         if old.state != "live" and not recurs:
             return None
         new = replace(record, id=old.id, pinned=old.pinned)

@@ -30,6 +30,11 @@ def existing(db: Connection, name: str) -> str:
     return project
 
 
+def one_or_all(db: Connection, name: str) -> str | None:
+    """None, for the whole store, if no project is named."""
+    return existing(db, name) if name.strip() else None
+
+
 def former(db: Connection, project: str) -> list[str]:
     return db.column("SELECT name FROM project_alias WHERE project = ? ORDER BY name", project)
 

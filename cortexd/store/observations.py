@@ -16,6 +16,7 @@ from cortexd.store.reach import Reach
 
 # An imported id is kept only if it is under this, so that one odd row cannot make all later ids long.
 _LARGEST_KEPT_ID = 10_000_000
+BY_SCHEDULE = "schedule"
 LIVE_NOTE = "state = 'live' AND kind = 'note'"
 NEWEST_FIRST = "ORDER BY created_at DESC, id DESC"
 
@@ -55,6 +56,10 @@ class Record(Struct, kw_only=True, frozen=True):
     deleted_at: datetime | None = None
     title: str
     content: str
+
+    def has_faded(self) -> bool:
+        """Archived for disuse, and by nobody's choice."""
+        return self.state == "archived" and self.archived_by == BY_SCHEDULE
 
     def public(self) -> Observation:
         return msgspec.convert(self, Observation, from_attributes=True)

@@ -59,8 +59,9 @@ class Projects:
         if everywhere or not caller.folder:
             return Reach(None, scope=scope, type=type)
         current = await self.of(caller.folder, writing=False)
-        others = {await self._db.read(names.canonical, name) for name in tuple(caller.named_projects)} - {current}
-        return Reach((current, *sorted(others)), with_shared=True, scope=scope, type=type)
+        spelt = tuple(caller.named_projects)
+        others = await self._db.read(lambda db: {names.canonical(db, name) for name in spelt}) if spelt else set()
+        return Reach((current, *sorted(others - {current})), with_shared=True, scope=scope, type=type)
 
 
 def _bind(tx: Connection, place: Place) -> str:

@@ -2,8 +2,10 @@
 
 from datetime import datetime
 
+from cortex_client.errors import CortexError
 from cortex_client.protocol import Prompt, Session, Stats
 from cortexd.core.database import Connection
+from cortexd.core.text import cut
 from cortexd.store import names
 from cortexd.store.observations import LIVE_NOTE
 from cortexd.store.reach import Reach
@@ -62,7 +64,8 @@ def find(db: Connection, id: str) -> SessionRow | None:
 
 
 def public(db: Connection, id: str) -> Session:
-    (session,) = db.all(Session, f"SELECT {_WITH_COUNT} FROM session WHERE id = ?", id)
+    if not (session := db.one(Session, f"SELECT {_WITH_COUNT} FROM session WHERE id = ?", id)):
+        raise CortexError(f"session {cut(id, 80)} has not been started", "not_found")
     return session
 
 

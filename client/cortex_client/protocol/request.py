@@ -29,6 +29,10 @@ class Request(Struct, Generic[Reply], forbid_unknown_fields=True):
     """Its strings name files, so they are not redacted."""
 
     @classmethod
+    def described(cls) -> str:
+        return " ".join((cls.__doc__ or "").split())
+
+    @classmethod
     def reply_type(cls) -> type[Reply]:
         return cast("type[Reply]", get_args(cast(Any, cls).__orig_bases__[0])[0])
 

@@ -16,13 +16,14 @@ from cortex_client.protocol.arguments import Number
 from cortexd.admin.engram import objects
 from cortexd.api.http.routes import Call, Route
 from cortexd.api.mcp import classic as texts
+from cortexd.api.mcp.schemas import MOST_HITS
 from cortexd.core.text import required
 
 Answer = TypeVar("Answer", bound=Callable[[Any, Call], Awaitable[object]])
 Json = dict[str, Any]
 
 ROUTES: list[Route] = []
-_MOST_HITS, _MOST_LISTED = 20, 1000
+_MOST_LISTED = 1000
 
 
 def _route(line: str, status: int = 200) -> Callable[[Answer], Answer]:
@@ -180,7 +181,7 @@ async def delete(given: Deletion, call: Call) -> Json:
 @_route("GET /search")
 async def search(given: Query, call: Call) -> list[objects.Observation]:
     """Search, the best first."""
-    limit = min(given.limit, _MOST_HITS)
+    limit = min(given.limit, MOST_HITS)
     found = await call(p.Search(required("q", given.q), given.type, given.project, given.scope, limit, in_full=True))
     return [objects.observation(hit.observation, rank=-hit.score) for hit in found.hits]
 

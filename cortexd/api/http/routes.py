@@ -1,6 +1,5 @@
 """What a route is, and those that the operations declare."""
 
-import inspect
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -53,7 +52,7 @@ def declared(operations: Operations) -> Iterator[Route]:
     for kind in operations.by_name.values():
         for line in kind.routes:
             creates = line.startswith("POST") and "{id}" not in line and kind.effect != "reads"
-            summary = " ".join((inspect.getdoc(kind) or "").split())
+            summary = kind.described()
             yield Route(
                 line, kind, kind.reply_type(), summary, lambda request, call: call(request), 201 if creates else 200
             )

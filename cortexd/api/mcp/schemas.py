@@ -1,7 +1,6 @@
 """A request as a tool's schema, and a tool's arguments as a request."""
 
 import functools
-import inspect
 from typing import Any
 
 import msgspec
@@ -12,7 +11,7 @@ from cortex_client.protocol.arguments import LARGEST_ID
 from cortexd.api.mcp.voice import Kind
 from cortexd.api.operations import request_from
 
-_MOST_HITS = 20
+MOST_HITS = 20
 _ALIASES: dict[Kind, dict[str, str]] = {
     p.Save: {"observation": "content"},
     p.SavePrompt: {"cwd": "directory"},
@@ -30,7 +29,7 @@ def description(kind: Kind, brief: bool) -> dict[str, Any]:
     hints = {"readOnlyHint": kind.effect == "reads", "destructiveHint": kind.effect == "destroys"}
     return {
         "name": kind.tool,
-        "description": " ".join((inspect.getdoc(kind) or "").split()),
+        "description": kind.described(),
         "inputSchema": schema,
         "annotations": hints | {"openWorldHint": False},
     }
@@ -50,7 +49,7 @@ def request(kind: Kind, arguments: dict[str, Any], *, classic: bool) -> p.Reques
     if given.get("limit") == 0:
         del given["limit"]
     if kind is p.Search:
-        given["limit"] = min(given.get("limit", 0), _MOST_HITS)
+        given["limit"] = min(given.get("limit", 0), MOST_HITS)
     return request_from(kind, given)
 
 
