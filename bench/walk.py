@@ -36,8 +36,10 @@ def measure(shape: str) -> dict[str, object]:
         when | {"sync_id": f"rel-{one}-{other}", "source_id": str(one), "target_id": str(other), "relation": "related"}
         for one, other in ends(shape, chance)
     ]
+    del box.env["CORTEX_SEARCH_VECTOR"]  # Only the tests switch it off.
     try:
         stored = box.load(*notes, relations=relations)["other"]["edges"]
+        box.run("cortexctl", "wait")
         mcp, times, sizes = box.mcp().start(), [], []
         for root in [1, *chance.sample(range(2, NOTES), WALKS - 1)]:
             start = time.perf_counter()
