@@ -89,3 +89,10 @@ history:
 brief:
   # The budget for what an agent is told as a session starts, up to 2500. 0 turns the brief off.
   tokens: 600
+
+guard:
+  # Before a shell command, say so if the project's evidence is that it will fail. The command still runs.
+  warn: true
+  # Which lessons may stop a command, once in a session: never; approved (by you, at a terminal); or proven (also a
+  # verified fix whose command has failed in three sessions and not passed since).
+  stop: approved

@@ -12,6 +12,7 @@ import msgspec
 
 from cortex_client import __version__, launch
 from cortexd.admin import importing
+from cortexd.admin.backtest import Backtest, Loop
 from cortexd.admin.exporting import Exporter
 from cortexd.admin.health import Health
 from cortexd.admin.projects import ProjectList
@@ -21,6 +22,8 @@ from cortexd.api.operations import Operations
 from cortexd.api.server import Server
 from cortexd.context.advice import Advice
 from cortexd.core import log, queue, settings, tables
+from cortexd.core.approvals import Approvals
+from cortexd.core.audit import Audit
 from cortexd.core.database import Database
 from cortexd.core.feature import Feature
 from cortexd.core.supervisor import Supervisor
@@ -28,7 +31,10 @@ from cortexd.graph.relating import Graph
 from cortexd.history.digests import Digests
 from cortexd.history.ingest import History
 from cortexd.history.watcher import Watcher
+from cortexd.lessons.deciding import Decisions
 from cortexd.lessons.learning import Lessons
+from cortexd.lessons.shelf import Shelf
+from cortexd.lessons.why import Why
 from cortexd.memory import portrait
 from cortexd.memory import tables as memory_tables
 from cortexd.memory.activity import Activity
@@ -50,15 +56,29 @@ _log = logging.getLogger(__name__)
 _SOCKET_CHECK_SECONDS = 5
 
 
+class _Parts:
+    """Those from a transcript to what an agent is told. A backtest has a second set, on its own store."""
+
+    def __init__(self, db: Database, options: settings.Settings, with_vectors: bool) -> None:
+        self.projects, self.semantic, self.audit = Projects(db), Semantic(db, with_vectors), Audit(db)
+        self.index = Index(db, self.semantic)
+        self.writer = Writer(self.index, options.memory.max_observation_length)
+        self.importance = Importance(db, self.writer, options.memory.importance_decay_half_life)
+        self.history = History(db, self.projects, Digests(db, self.projects, self.writer))
+        self.shelf = Shelf(self.writer, Approvals(db, self.audit))
+        self.lessons = Lessons(db, self.projects, self.shelf, self.history, self.audit)
+        self.advice = Advice(db, self.projects, self.importance, options)
+
+    def loop(self) -> Loop:
+        return Loop(self.history, self.lessons, self.advice)
+
+
 def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], Hooks]:
     """The features, in the order in which work flows through their queues and an import loads their tables."""
-    projects = Projects(db)
-    semantic = Semantic(db, options.search.vector)
-    index = Index(db, semantic)
-    writer = Writer(index, options.memory.max_observation_length)
-    importance = Importance(db, writer, options.memory.importance_decay_half_life)
-    history = History(db, projects, Digests(db, projects, writer))
-    watcher = Watcher(db, history.transcripts, options.history.folders)
+    parts = _Parts(db, options, options.search.vector)
+    projects, semantic, writer, importance = parts.projects, parts.semantic, parts.writer, parts.importance
+    watcher = Watcher(db, parts.history.transcripts, options.history.folders)
+    finder = Finder(db, projects, semantic, options.search, {"importance": importance.boosts})
     features = [
         Feature(tables=[*tables.CORE, *store_tables.TABLES, *importing.TABLES]),
         memory_tables.feature(writer),
@@ -72,15 +92,20 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         portrait.feature(db),
         ProjectList(db, projects, writer).feature(),
         watcher.feature(),
-        history.feature(),
-        Lessons(db, projects, writer, history).feature(),
+        parts.history.feature(),
+        parts.audit.feature(),
+        parts.shelf.approvals.feature(),
+        parts.lessons.feature(),
+        Decisions(db, projects, parts.shelf, parts.audit).feature(),
+        Why(db, projects, finder).feature(),
+        Backtest(db.path.parent, lambda scratch: _Parts(scratch, options, with_vectors=False).loop()).feature(),
         Reindexer(db, writer, semantic.queue).feature(),
-        index.feature(),
-        Finder(db, projects, semantic, options.search, {"importance": importance.boosts}).feature(),
+        parts.index.feature(),
+        finder.feature(),
     ]
     sections = [table for feature in features for table in feature.tables if isinstance(table, tables.Exported)]
     features += [importing.Importer(db, writer, sections).feature(), Exporter(db, sections).feature()]
-    return features, Hooks(Advice(db, projects, history, watcher, importance, options.brief.tokens), watcher)
+    return features, Hooks(parts.advice, watcher, parts.history.queues())
 
 
 async def run(home: Path, listener: socket.socket) -> None:

@@ -22,16 +22,25 @@ def block(text, language):
     return re.search(rf"```{language}\n(.*?)```", text, re.S)[1]
 
 
-@pytest.mark.parametrize("name", cli.commands)
+COMMANDS = cli.commands | {
+    f"{name} {sub}": command
+    for name, group in cli.commands.items()
+    for sub, command in getattr(group, "commands", {}).items()
+}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_its_options_listed_and_an_example(name):
-    command = cli.commands[name]
-    (listed,) = re.findall(rf"^\| `{name}[ `].*?(?<!\\)\|(.*?)\|", REFERENCE, re.M)
+    command = COMMANDS[name]
+    (listed,) = re.findall(rf"^\| `{name}(?:`| [^a-z]| up).*?(?<!\\)\|(.*?)\|", REFERENCE, re.M)
     assert re.findall(r"--[\w-]+", listed) == [p.opts[0] for p in command.params if isinstance(p, click.Option)]
     assert f"cortexctl {name}" in command.epilog
 
 
 def test_each_tool_has_its_arguments_listed():
-    listed = {tool: names.strip() for tool, names in re.findall(r"^\| `(mem_\w+)` \|(.*?)\|", REFERENCE, re.M)}
+    listed = {
+        tool: names.strip() for tool, names in re.findall(r"^\| `((?:mem|cortex)_\w+)` \|(.*?)\|", REFERENCE, re.M)
+    }
     assert listed == {
         kind.tool: ", ".join(
             field.encode_name + r"\*" * field.required for field in fields(kind) if field.name not in kind.not_in_tool

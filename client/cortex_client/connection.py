@@ -10,7 +10,7 @@ from typing import IO, Self
 
 import msgspec
 
-from cortex_client import launch
+from cortex_client import launch, terminal
 from cortex_client.errors import CortexError
 from cortex_client.protocol import Stop, wire
 from cortex_client.protocol.request import Reply, Request
@@ -106,7 +106,8 @@ class Client:
         if self._socket and _hung_up(self._socket):
             self.close()
         if not self._socket:
-            welcomed = launch.connect(self._home, launch.hello("rpc", folder=self._folder))
+            hello = launch.hello("rpc", folder=self._folder, terminal="yes" * terminal.has_person())
+            welcomed = launch.connect(self._home, hello)
             self._socket = socket.socket(fileno=welcomed.detach())
         return self._socket
 

@@ -12,6 +12,8 @@ from cortex_client.launch import MAX_MESSAGE_BYTES, WELCOME
 class Hello(Struct):
     channel: Literal["rpc", "hook", "mcp"]
     folder: str = "/"
+    terminal: str = ""
+    """Not empty if a person is at the client's standard input."""
     agent: str = ""
     size: Annotated[int, Meta(ge=0, le=MAX_MESSAGE_BYTES)] = 0
     """Of a hook's event, which follows."""

@@ -1,4 +1,4 @@
-"""The hook door: Claude Code's and Codex's events in, context out. It never allows, denies or rewrites a call."""
+"""The hook door: Claude Code's and Codex's events in, context or a stop out. It never allows or rewrites a call."""
 
 import asyncio
 import json
@@ -7,15 +7,23 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cortex_client.errors import CortexError
 from cortexd.api.channel import Channel, Hello
-from cortexd.context.advice import Advice, Run
+from cortexd.context import provisional
+from cortexd.context.advice import Advice, Moment, Said
+from cortexd.context.brief import Occasion
+from cortexd.core.database import now
+from cortexd.core.queue import Queue
+from cortexd.core.redaction import redact
 from cortexd.history.agents import claude_code, codex
+from cortexd.history.model import Step
 from cortexd.history.watcher import Watcher
 
 _AGENTS = (claude_code.AGENT, codex.AGENT)
-_POSTING_EVENTS = ("SessionStart", "Stop", "SubagentStop", "PreCompact", "SessionEnd")
+_POSTING_EVENTS = ("SessionStart", "SubagentStart", "Stop", "SubagentStop", "PreCompact", "SessionEnd")
+_REDACTED_IN_PLACE = 2000
 
 
 class _Event(Struct):
@@ -24,6 +32,7 @@ class _Event(Struct):
     cwd: str = ""
     transcript_path: str | None = None
     agent_transcript_path: str | None = None
+    agent_id: str | None = None
     source: Any = None
     tool_name: str = ""
     tool_input: Any = None
@@ -34,8 +43,8 @@ class _Event(Struct):
 
 
 class Hooks:
-    def __init__(self, advice: Advice, watcher: Watcher) -> None:
-        self._advice, self._watcher = advice, watcher
+    def __init__(self, advice: Advice, watcher: Watcher, queues: list[Queue]) -> None:
+        self._advice, self._watcher, self._queues = advice, watcher, queues
 
     async def serve(self, channel: Channel, hello: Hello) -> None:
         event = _event(await channel.reader.readexactly(hello.size))
@@ -45,9 +54,12 @@ class Hooks:
         posting = asyncio.create_task(self._post(event))
         try:
             channel.welcome()
-            if context := await self._context(hello.agent, event):
-                answer = {"hookSpecificOutput": {"hookEventName": event.hook_event_name, "additionalContext": context}}
-                channel.send(json.dumps(answer).encode() + b"\n")
+            if (said := await self._said(hello.agent, event)).text:
+                stop = {"permissionDecision": "deny", "permissionDecisionReason": said.text}
+                answer = {"hookEventName": event.hook_event_name} | (
+                    stop if said.stops else {"additionalContext": said.text}
+                )
+                channel.send(json.dumps({"hookSpecificOutput": answer}).encode() + b"\n")
         finally:
             await posting
 
@@ -56,19 +68,29 @@ class Hooks:
             for path in filter(None, (event.transcript_path, event.agent_transcript_path)):
                 await self._watcher.post(path)
 
-    async def _context(self, agent: str, event: _Event) -> str:
+    async def _said(self, agent: str, event: _Event) -> Said:
         if not event.cwd:
-            return ""
+            return Said()
+        thread = f"{event.session_id}/{event.agent_id}" if event.agent_id else event.session_id
+        moment = Moment(event.session_id, redact(thread), event.cwd, now(), _own_transcript(agent, event))
         match event.hook_event_name, event.tool_name, event.tool_input:
-            case "SessionStart", _, _:
-                return await self._advice.at_start(event.session_id, event.cwd, event.source in ("compact", "resume"))
-            case "PreToolUse", "Bash", _:
-                # The daemon is up and knows the project by the time that the command can fail.
-                await self._advice.project_of(event.session_id, event.cwd)
-            case "PostToolUse" | "PostToolUseFailure", "Bash", {"command": str(command)}:
-                if run := await _run(agent, command, event):
-                    return await self._advice.after_run(event.session_id, event.cwd, run)
-        return ""
+            case "SessionStart" | "SubagentStart" as name, _, _:
+                await asyncio.sleep(0)  # Lets this event's transcript be posted first.
+                await self._watcher.caught_up(self._queues, patient=name == "SessionStart")
+                occasion: Occasion = "continuation" if event.source in ("compact", "resume") else "start"
+                return await self._advice.at_start(moment, "subagent" if name == "SubagentStart" else occasion)
+            case "PreToolUse", "Bash", {"command": str(command)}:
+                is_short = len(command) <= _REDACTED_IN_PLACE
+                line = (
+                    provisional.command_line(command)
+                    if is_short
+                    else await asyncio.to_thread(provisional.command_line, command)
+                )
+                return await self._advice.before(moment, line)
+            case "PostToolUse" | "PostToolUseFailure", _, _:
+                if step := await asyncio.to_thread(_step, agent, moment, event):
+                    return await self._advice.after(moment, step)
+        return Said()
 
 
 def _event(payload: bytes) -> _Event:
@@ -76,18 +98,32 @@ def _event(payload: bytes) -> _Event:
         event = msgspec.convert(json.loads(payload.decode("utf-8-sig", "replace")), _Event)
     except (ValueError, RecursionError) as error:
         raise CortexError(f"the event cannot be read: {error}") from None
-    if re.search("[\0\ud800-\udfff]", event.session_id + event.cwd):
+    if re.search("[\0\ud800-\udfff]", event.session_id + event.cwd + (event.agent_id or "")):
         raise CortexError("the event's session_id or cwd has characters that are not text")
     return event
 
 
-async def _run(agent: str, command: str, event: _Event) -> Run | None:
-    match event.error, event.tool_response:
-        case str(error), _ if not event.is_interrupt:
-            return Run(command, "failed", claude_code.exit_code_and_output(error)[1])
-        case _, {"stdout": str(output), **rest}:
-            return Run(command, "ok", f"{output}\n{rest.get('stderr') or ''}")
-        case _, str(output) if agent == codex.AGENT:
-            code = await asyncio.to_thread(codex.exit_code_of, event.transcript_path or "", event.tool_use_id)
-            return Run(command, codex.status_of(code), output)
+def _own_transcript(agent: str, event: _Event) -> str:
+    """In a subagent, Claude Code still names the parent's."""
+    path = event.transcript_path or ""
+    is_parents = agent == claude_code.AGENT and event.agent_id
+    return f"{path.removesuffix('.jsonl')}/subagents/agent-{event.agent_id}.jsonl" if is_parents else path
+
+
+def _step(agent: str, moment: Moment, event: _Event) -> Step | None:
+    match event.tool_name, event.tool_input, event.error, event.tool_response:
+        case _ if event.is_interrupt:
+            return None
+        case "Bash", {"command": str(command)}, str(error), _:
+            code, output = claude_code.exit_code_and_output(error)
+            return replace(provisional.of_command(moment, command, "failed", output), exit_code=code)
+        case "Bash", {"command": str(command)}, _, {"stdout": str(output), **rest} if not claude_code.is_unfinished(
+            rest
+        ):
+            return provisional.of_command(moment, command, "ok", f"{output}\n{rest.get('stderr') or ''}")
+        case "Bash", {"command": str(command)}, _, str(output) if agent == codex.AGENT:
+            code = codex.exit_code_of(event.transcript_path or "", event.tool_use_id)
+            return replace(provisional.of_command(moment, command, codex.status_of(code), output), exit_code=code)
+        case tool, given, str(error), _ if tool != "Bash":
+            return provisional.of_failed_call(moment, tool, given, error)
     return None

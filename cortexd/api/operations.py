@@ -78,4 +78,6 @@ async def _redacted(request: Request[Reply]) -> Request[Reply]:
 def _length(value: object) -> int:
     if isinstance(value, msgspec.Struct):
         value = list(msgspec.structs.astuple(value))
+    if isinstance(value, dict):
+        value = list(value.values())
     return sum(map(_length, value)) if isinstance(value, list) else len(value) if isinstance(value, str) else 0

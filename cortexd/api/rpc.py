@@ -46,7 +46,7 @@ class _Frames:
 async def serve(channel: Channel, hello: Hello, operations: Operations) -> None:
     channel.welcome()
     frames = _Frames(channel)
-    caller = Caller(hello.folder, "user", report=frames.report, output=frames.output)
+    caller = Caller(hello.folder, "user", bool(hello.terminal), report=frames.report, output=frames.output)
     async with caller.until_it_leaves:
         while True:
             (size,) = wire.LENGTH.unpack(await channel.reader.readexactly(wire.LENGTH.size))

@@ -1,117 +1,146 @@
 """What an agent is told at each moment that a hook reports."""
 
 import asyncio
-import contextlib
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from msgspec import Struct
 
-from cortex_client.protocol import Lesson
-from cortexd.context import brief
-from cortexd.core.database import Database
-from cortexd.core.queue import backlog, drain
-from cortexd.core.redaction import redact
-from cortexd.core.text import head_and_tail, plain
-from cortexd.history import commands, shell
-from cortexd.history.ingest import History
-from cortexd.history.model import Status
-from cortexd.history.recorder import OUTPUT_LENGTH
-from cortexd.history.watcher import Watcher
-from cortexd.lessons import attempts, book, wording
-from cortexd.lessons.attempts import Attempt
+from cortexd.context import answers, brief, guard, phrases
+from cortexd.core.database import Connection, Database
+from cortexd.core.settings import Settings
+from cortexd.history import shell
+from cortexd.history.model import Step
+from cortexd.lessons import events, study
+from cortexd.lessons.running import Running
 from cortexd.memory.importance import Importance
-from cortexd.store import repository, sessions
+from cortexd.store import sessions
 from cortexd.store.projects import Projects
 
-# A session that ended a moment ago is worth waiting for; a backfill is not.
-_CATCH_UP_SECONDS = 0.9
-_SMALL_BACKLOG = 20
-_MOST_FIXES = 2
-_LONGEST_COMMAND = 32_000
+_MOST_THREADS = 100
 
 
-class Run(Struct, frozen=True):
-    """A shell command that has just ended."""
+class Moment(Struct, frozen=True):
+    session_id: str
+    thread: str
+    folder: str
+    at: datetime
+    transcript: str = ""
 
-    command: str
-    status: Status
-    """`unknown` if the agent's client does not say."""
-    output: str
+
+class Said(Struct, frozen=True):
+    text: str = ""
+    stops: bool = False
+    signatures: frozenset[str] = frozenset()
+    """Of the errors that it speaks of."""
+
+
+@dataclass
+class _Thread:
+    running: Running
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    stopped_by: set[int] = field(default_factory=set)
+    repairs_told: set[int] = field(default_factory=set)
+    """A linter repeats its report until all of it is mended, and one example is enough."""
+    warned_of: frozenset[str] = frozenset()
+    """Before its latest command."""
 
 
 class Advice:
-    def __init__(
-        self,
-        db: Database,
-        projects: Projects,
-        history: History,
-        watcher: Watcher,
-        importance: Importance,
-        brief_tokens: int,
-    ) -> None:
-        self._db, self._projects, self._history, self._watcher = db, projects, history, watcher
-        self._importance, self._brief_tokens = importance, brief_tokens
+    def __init__(self, db: Database, projects: Projects, importance: Importance, options: Settings) -> None:
+        self._db, self._projects, self._importance, self._options = db, projects, importance, options
+        self._threads: OrderedDict[str, _Thread] = OrderedDict()
 
-    async def at_start(self, session_id: str, folder: str, continued: bool) -> str:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_CATCH_UP_SECONDS):
-                await self._watcher.caught_up()
-                if await backlog(self._history.queues()) <= _SMALL_BACKLOG:
-                    await drain(self._history.queues())
-        project = await self.project_of(session_id, folder)
-        return await self._db.read(brief.compose, project, session_id if continued else None, self._brief_tokens)
+    async def at_start(self, moment: Moment, occasion: brief.Occasion) -> Said:
+        project = await self._project_of(moment)
+        text, told = await self._db.read(
+            brief.compose, project, moment.session_id, occasion, self._options.brief.tokens
+        )
+        self._note(moment, "briefed", [line.lesson_id for line in told])
+        return Said(text, signatures=frozenset(signature for line in told for signature in line.signatures))
 
-    async def after_run(self, session_id: str, folder: str, run: Run) -> str:
-        """The known fix, if the command failed in a known way."""
-        attempt = await asyncio.to_thread(_judge, run, folder)
-        if not attempt.errors:
-            return ""
-        project = await self._projects.owner(attempt.suspects[0].folder) or await self.project_of(session_id, folder)
-        known = await self._db.read(book.with_signatures, project, [error.signature for error in attempt.errors])
-        if not known:
-            return ""
-        root = await asyncio.to_thread(repository.root_as_written, folder) or folder
-        given = _applying(known, attempt, root)[:_MOST_FIXES]
-        for lesson in given:
-            self._importance.accessed(lesson.id, needed=True)
-        return "\n".join(map(_fix, given))
+    async def before(self, moment: Moment, command: str) -> Said:
+        """`command` is redacted. A line that cannot be read has no commands, so nothing is said of it."""
+        thread, line, root_of = self._thread(moment), shell.parse(command, moment.folder), events.roots(moment.folder)
+        projects = await self._projects_of(moment, {command.folder for command in line})
+        async with thread.turn:
+            if thread.running.is_watching():
+                await asyncio.to_thread(thread.running.catch_up, moment.transcript, moment.at, root_of)
+            found = await self._db.read(
+                guard.concerns,
+                line,
+                projects,
+                root_of,
+                thread.running,
+                moment.thread,
+                thread.stopped_by,
+                self._options.guard,
+            )
+            stops = any(concern.stops for concern in found)
+            thread.stopped_by |= {concern.lesson_id for concern in found if concern.stops}
+            thread.warned_of = frozenset(concern.signature for concern in found if not stops)
+        self._note(moment, "stopped" if stops else "warned", [concern.lesson_id for concern in found])
+        texts = [concern.text for concern in found]
+        return Said(
+            phrases.stop(texts) if stops else "\n".join(texts), stops, frozenset(one.signature for one in found)
+        )
 
-    async def project_of(self, session_id: str, folder: str) -> str:
+    async def after(self, moment: Moment, step: Step) -> Said:
+        """The known fix, if the step failed in a known way."""
+        thread, root_of, project = self._thread(moment), events.roots(moment.folder), await self._project_of(moment)
+
+        def take_in() -> events.Event:
+            thread.running.catch_up(moment.transcript, moment.at, root_of)
+            event = thread.running.add(step, project, root_of)
+            thread.running.catch_up(moment.transcript, moment.at, root_of)
+            return event
+
+        async with thread.turn:
+            event = await asyncio.to_thread(take_in)
+            fixes = list(thread.running.fixes)
+        if entered := thread.running.entered_again(step):
+            return Said(phrases.entered_before(entered))
+        if not (found := answers.errors_of(event)):
+            return Said()
+        folder = next((command.folder for command in event.attempt.suspects), moment.folder)
+        project = (await self._projects_of(moment, {folder}))[folder] or project
+        given = await self._db.read(answers.fixes, project, event, found, fixes, root_of)
+        given = [lesson for lesson in given if lesson.id not in thread.repairs_told]
+        thread.repairs_told |= {lesson.id for lesson in given if lesson.kind == "repair" and found[0].kind == "lint"}
+        self._note(moment, "answered", [lesson.id for lesson in given])
+        texts = (phrases.answer(lesson, project, lesson.signature in thread.warned_of) for lesson in given)
+        return Said("\n".join(texts), signatures=frozenset(lesson.signature for lesson in given))
+
+    def _thread(self, moment: Moment) -> _Thread:
+        if moment.thread not in self._threads:
+            self._threads[moment.thread] = _Thread(Running(moment.session_id))
+            if len(self._threads) > _MOST_THREADS:
+                self._threads.popitem(last=False)
+        self._threads.move_to_end(moment.thread)
+        return self._threads[moment.thread]
+
+    async def _project_of(self, moment: Moment) -> str:
         """An agent's `cd` into a plain subfolder does not leave the session's project."""
-        if owner := await self._projects.owner(folder):
+        if owner := await self._projects.owner(moment.folder):
             return owner
-        session = await self._db.read(sessions.find, session_id)
-        if session and session.project and session.directory and shell.is_inside(folder, session.directory):
+        session = await self._db.read(sessions.find, moment.session_id)
+        if session and session.project and session.directory and shell.is_inside(moment.folder, session.directory):
             return session.project
-        return await self._projects.of(folder, writing=False)
+        return await self._projects.of(moment.folder, writing=False)
 
+    async def _projects_of(self, moment: Moment, folders: set[str]) -> dict[str, str | None]:
+        home = await self._project_of(moment)
+        owners = {folder: await self._projects.owner(folder) for folder in folders - {moment.folder}}
+        return {folder: study.project_of(folder, owners.get(folder), home, moment.folder) for folder in folders}
 
-def _judge(run: Run, folder: str) -> Attempt:
-    line = shell.parse(redact(run.command), folder) if len(run.command) <= _LONGEST_COMMAND else ()
-    if run.status == "ok" and not any(command.masked for command in line):
-        return Attempt(line)  # Most commands end so, and then their output holds no failure worth the reading.
-    # Cut before it is redacted, to be quick: none of this text is kept or shown.
-    output = redact(plain(head_and_tail(run.output, OUTPUT_LENGTH)))
-    if run.status != "unknown":
-        return attempts.judge(line, run.status, output)
-    attempt = attempts.judge(line, "failed", output)
-    only_printed = all(map(commands.only_looks, line))
-    return attempt if attempt.errors and attempt.errors[0].certain and not only_printed else Attempt(line)
+    def _note(self, moment: Moment, what: str, ids: list[int]) -> None:
+        def note(tx: Connection) -> None:
+            for id in filter(None, ids):
+                sql = "INSERT OR IGNORE INTO event SELECT id, ?, ?, ? FROM observation WHERE id = ?"
+                tx.run(sql, moment.thread, what, moment.at, id)
+                if what != "briefed":
+                    self._importance.needed(tx, id)
 
-
-def _applying(known: list[book.Entry], attempt: Attempt, root: str) -> list[book.Entry]:
-    """Those for the same program, or for something that any program would miss; in the order of the errors."""
-    programs = {commands.program(command) for command in attempt.suspects}
-    ran = wording.line(tuple(command for command in attempt.line if not command.piped_into), root)
-    return [
-        entry
-        for error in attempt.errors
-        for entry in known
-        if entry.signature == error.signature
-        and (entry.program in programs or error.kind in ("module", "program"))
-        and not (entry.kind == "invocation" and entry.fix == ran)
-    ]
-
-
-def _fix(lesson: Lesson) -> str:
-    seen = f"{wording.code(lesson.trigger)} failed with {brief.quoted(lesson.failure, 200)}"
-    return f"Cortex knows this error (lesson #{lesson.id}): {seen}. {lesson.prevention} The check passed after that."
+        if any(ids):
+            self._db.write_soon(note)

@@ -1,22 +1,25 @@
 """The brief: what an agent is told as its session starts, within a budget."""
 
-import json
+import math
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct
 
 from cortex_client.graph_text import dispute
-from cortex_client.protocol import Lesson
+from cortexd.context import phrases, worth
+from cortexd.context.worth import Line
 from cortexd.core.database import Connection, now
-from cortexd.core.text import one_line
+from cortexd.core.text import one_line, quoted
 from cortexd.graph import truth
 from cortexd.history import digests
 from cortexd.lessons import book
-from cortexd.lessons.wording import code
 from cortexd.memory import listing
 from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
+
+Occasion = Literal["start", "continuation", "subagent"]
 
 # Few enough for commands and paths, which take more tokens than prose.
 _BYTES_PER_TOKEN = 3.5
@@ -35,32 +38,39 @@ class Section(Struct):
     """The part of the budget that it may take before the others have had theirs."""
 
 
-def compose(db: Connection, project: str, continued_session: str | None, tokens: int) -> str:
+def tokens_of(text: str) -> int:
+    return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
+
+
+def compose(db: Connection, project: str, session_id: str, occasion: Occasion, tokens: int) -> tuple[str, list[Line]]:
+    """The brief, and the lines of it that tell a rule, a lesson or a fact."""
+    known = book.in_force(db, project)
+    rules = [Line(phrases.briefed_rule(one), 1, one.id, frozenset()) for one in known if one.kind == "rule"]
+    lessons = worth.lines(db, project, [one for one in known if one.kind != "rule"])
+    said = book.said_in(db, session_id) if occasion != "start" else []
+    sections = [
+        Section("The user's rules:", "rules", [line.text for line in rules], 0.7),
+        Section("The user said in this session:", "requests", [f"- {quoted(words, 300)}" for words in said], 0.2),
+        Section("Lessons from failures:", "lessons", [line.text for line in lessons], 0.5),
+    ]
+    if occasion != "subagent":  # It is given its task by its parent.
+        sections += _notes_and_work(db, project, session_id if occasion == "continuation" else None)
+    text = fit(_OPENING.format(one_line(project, 100)), sections, int(tokens * _BYTES_PER_TOKEN))
+    shown = set(text.splitlines())
+    return text, [line for line in (*rules, *lessons) if line.text in shown]
+
+
+def _notes_and_work(db: Connection, project: str, continued_session: str | None) -> list[Section]:
     reach = Reach((project,), with_shared=True)
-    by_fix: dict[str, Lesson] = {}
-    for lesson in filter(will_bite_again, book.listed(db, reach)):
-        by_fix.setdefault(lesson.prevention, lesson)
-    lessons = [_lesson(lesson) for lesson in by_fix.values()]
     pinned = [note for note in listing.pinned(db, reach, _MOST_DECISIONS) if note.kind == "note"]
     decided = [note for note in listing.newest(db, reach, "note", _MOST_DECISIONS, _DECISION_TYPES) if not note.pinned]
     disputed = truth.disputed(db, [note.id for note in (*pinned, *decided)], now())
     decisions = [_decision(note) + dispute(disputed.get(note.id)) for note in (*pinned, *decided)]
     stopped = _last_work(db, project, continued_session)
-    sections = [
-        Section("Lessons (failures with a verified fix):", "lessons", lessons, 0.5),
+    return [
         Section("Pinned notes and decisions:" if pinned else "Decisions:", "decisions", decisions, 0.2),
         Section("Where work stopped:", "summaries", [_stopped(stopped)] if stopped else [], 0.3),
     ]
-    return fit(_OPENING.format(one_line(project, 100)), sections, int(tokens * _BYTES_PER_TOKEN))
-
-
-def will_bite_again(lesson: Lesson) -> bool:
-    """The next agent will type the same command. But code stays repaired, and a set-up step stays done as a rule.
-
-    Lessons about git mostly name a branch or a commit, so they too must have been needed twice.
-    """
-    habitual = lesson.kind == "invocation" and not lesson.trigger.startswith("git ")
-    return habitual or (lesson.kind != "repair" and lesson.sessions > 1)
 
 
 def fit(opening: str, sections: list[Section], budget: int) -> str:
@@ -104,10 +114,6 @@ def _last_work(db: Connection, project: str, continued_session: str | None) -> R
     return max(latest, key=lambda record: record.created_at, default=None)
 
 
-def _lesson(lesson: Lesson) -> str:
-    return f"- {code(lesson.trigger)} failed with {quoted(lesson.failure, 140)}. {lesson.prevention}"
-
-
 def _decision(note: Record) -> str:
     return f"- {quoted(f'{note.title}: {note.content}', 200)} ({note.source}, {_day(note.updated_at)}, #{note.id})"
 
@@ -118,11 +124,6 @@ def _stopped(record: Record) -> str:
         last_request = max(index for index, line in enumerate(lines) if line.startswith(("Asked: ", "Then: ")))
         lines = [one_line(line, 130) for line in dict.fromkeys([lines[0], *lines[last_request:]])]
     return f"- {_day(record.created_at)}, #{record.id}: {quoted(' | '.join(lines), 560)}"
-
-
-def quoted(text: str, length: int) -> str:
-    """Stored text as one quoted line, which nothing in it can end."""
-    return json.dumps(one_line(text, length), ensure_ascii=False)
 
 
 def _day(time: datetime) -> str:

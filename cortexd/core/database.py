@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import queue
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +18,8 @@ from cortexd.core import migration
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
+
+_log = logging.getLogger(__name__)
 
 _READERS = 3
 _STORAGE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CORRUPT", "SQLITE_CANTOPEN", "SQLITE_BUSY")
@@ -119,6 +122,21 @@ class Database:
         It must not return a cursor: freed on another thread, that resets a statement which may be in use again.
         """
         return await asyncio.wrap_future(self._write_thread.submit(self._commit, lambda tx: function(tx, *args)))
+
+    def write_soon(self, function: Callable[[Connection, *Args], object], *args: *Args) -> None:
+        """For a count that nobody waits for: a read must not queue behind an import, or fail on a full disk."""
+
+        def write() -> None:
+            try:
+                self._commit(lambda tx: function(tx, *args))
+            except Exception:
+                _log.exception("a count was not stored")
+
+        self._write_thread.submit(write)
+
+    async def settled(self) -> None:
+        """Wait for the writes that have been asked for so far."""
+        await asyncio.wrap_future(self._write_thread.submit(bool))
 
     async def empty_journal(self) -> None:
         """Overwrite the old copies of pages, which may hold erased text."""

@@ -26,6 +26,7 @@ class Caller:
     """Empty over HTTP, where there is no current project."""
     source: str
     """Whose words arrive here: `user` or `agent`."""
+    at_terminal: bool = False
     named_projects: set[str] = field(default_factory=set)
     report: Callable[[int, int], None] = lambda done, total: None
     """Tells the caller, from any thread, how far long work has come. Raises ConnectionError once it has left."""

@@ -215,7 +215,7 @@ def redact(text: str) -> str:
 
 
 def redact_fields(struct: S) -> S:
-    """A copy of a Struct with every string redacted, in its lists and their Structs too."""
+    """A copy of a Struct with every string redacted, in its lists, dicts and their Structs too."""
     fields = msgspec.structs.asdict(struct)
     return msgspec.structs.replace(struct, **{name: _redacted(value) for name, value in fields.items()})
 
@@ -225,6 +225,8 @@ def _redacted(value: object) -> object:
         return redact(value)
     if isinstance(value, list):
         return [_redacted(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _redacted(item) for name, item in value.items()}
     return redact_fields(value) if isinstance(value, msgspec.Struct) else value
 
 

@@ -95,6 +95,11 @@ class Brief(Struct, frozen=True):
     tokens: Annotated[int, Meta(ge=0, le=2500)] = 600
 
 
+class Guard(Struct, frozen=True):
+    warn: bool = True
+    stop: Literal["never", "approved", "proven"] = "approved"
+
+
 class Settings(Struct, frozen=True):
     server: Server = Server()
     database: Database = Database()
@@ -106,6 +111,7 @@ class Settings(Struct, frozen=True):
     search: Search = Search()
     history: History = History()
     brief: Brief = Brief()
+    guard: Guard = Guard()
 
 
 TYPES: dict[str, Any] = {

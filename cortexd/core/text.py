@@ -1,6 +1,7 @@
 """Requiring text, shortening it, always with a mark, and naming it."""
 
 import hashlib
+import json
 import re
 
 from cortex_client.errors import CortexError
@@ -30,6 +31,17 @@ def cut(text: str, length: int) -> str:
 
 def one_line(text: str, length: int) -> str:
     return cut(" ".join(plain(text).split()), length)
+
+
+def code(text: str) -> str:
+    """A Markdown code span that nothing in `text` can close."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
+
+
+def quoted(text: str, length: int) -> str:
+    """Stored text as one quoted line, which nothing in it can end."""
+    return json.dumps(one_line(text, length), ensure_ascii=False)
 
 
 def plain(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The files, URLs, packages and symbols that an observation mentions. Within a project, they link observations."""
+"""The causes, files, URLs, packages and symbols that an observation mentions. They link those of a project."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from cortexd.store.observations import Record
 
 MOST_ENTITIES = 50
 _LONGEST_NAME = 300
+_CAUSE = re.compile(r"^(?:Root c|C)ause: (\S.*)", re.M)
 _URL = re.compile(r"\bhttps?://[^\s<>\"'`]+")
 _NAME = r"@?[A-Za-z][\w./-]{0,100}"
 # "npm install fails" names no package.
@@ -46,6 +47,8 @@ def extract(text: str) -> list[Entity]:
 
 
 def _candidates(text: str) -> Iterator[Entity]:
+    for cause in _CAUSE.findall(text):
+        yield Entity("cause", cause.rstrip(". \r"))
     for url in _URL.findall(text):
         if MARK not in url:
             yield Entity("url", url.partition("#")[0].rstrip(".,;:!?*]/" + ")" * ("(" not in url)))

@@ -29,6 +29,8 @@ _LOOKS = _set(
     pgrep lsof basename dirname realpath readlink whoami id uname hostname column xxd od strings seq tee exit popd man
     shasum sha256sum md5sum base64 read local declare set"""
 )
+_NO_SUBCOMMANDS = _LOOKS | _set("pytest mypy tsc jest eslint rm cp mv mkdir touch")
+_CONFIGURED = _set("make just task rake npm gradle mvn tox nox pytest jest vitest invoke django-admin rails")
 _GIT_LOOKS = _set(
     """status log diff show grep blame rev-parse rev-list ls-files ls-tree cat-file describe check-ignore merge-base
     show-ref for-each-ref reflog shortlog"""
@@ -40,6 +42,9 @@ _CHANGING_VERB = re.compile(
     r"(?:^|[:_-])(?:install|i|ci|add|sync|tidy|get|download|update|upgrade|uninstall|remove|rebuild|generate|gen|codegen"
     r"|proto|fmt|format|fix|migrate|makemigrations|seed|setup|bootstrap|init|up|start|restart|pull|fetch|rebase|merge"
     r"|submodule|trust|clean|venv|login|deps|configure|set-url|config|mv|rm|down|createdb)(?:$|[:_.-])"
+)
+_INSTALLING_VERB = re.compile(
+    "(?:re)?install|i|ci|add|sync|tidy|get|download|deps|bootstrap|setup|upgrade|venv|ensurepip"
 )
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
@@ -64,6 +69,12 @@ def arguments(command: Command) -> tuple[str, ...]:
     return core(command)[1:]
 
 
+def options_apart(command: Command) -> list[str]:
+    """Its arguments, and each of a cluster such as `-oP` on its own."""
+    given = arguments(command)
+    return [*given, *(f"-{letter}" for word in given if re.fullmatch(r"-[A-Za-z]{2,4}", word) for letter in word[1:])]
+
+
 def interprets(command: Command) -> bool:
     return program(command) in _INTERPRETERS
 
@@ -81,9 +92,25 @@ def task(command: Command) -> tuple[str, ...]:
     return tuple(word for word in plain if word != "run")[: 1 if program(command) == "git" else 2]
 
 
+def subcommands(command: Command) -> tuple[str, ...]:
+    """Its task, unless the program is known to take only files and patterns."""
+    return () if program(command) in _NO_SUBCOMMANDS else task(command)
+
+
+def launch(command: Command) -> tuple[str, ...]:
+    """The words up to and including the real program."""
+    return command.words[: len(command.words) - len(arguments(command))] or command.words[:1]
+
+
+def is_the_projects(command: Command) -> bool:
+    """Whether the project decides what it accepts: one of its scripts, a task runner, or a tool with its plug-ins."""
+    runs_a_task = "run" in arguments(command)[:1] and program(command) in ("go", "cargo", "mise", "dotnet")
+    return "/" in core(command)[0] or program(command) in _CONFIGURED or interprets(command) or runs_a_task
+
+
 def only_looks(command: Command) -> bool:
     """Whether it reads and changes nothing. Its exit status is an answer, and no failure."""
-    if edits_files(command):
+    if edits_files(command) or re.fullmatch(r"(?!/usr/|/bin/).*/test", core(command)[0]):  # Not the shell's `test`.
         return False
     if program(command) == "git" and not _GIT_LOOKS.isdisjoint(task(command)):
         return True
@@ -91,6 +118,21 @@ def only_looks(command: Command) -> bool:
         return sum(not word.startswith("-") for word in arguments(command)) <= (2 if "config" in command.words else 1)
     return program(command) in _LOOKS or not {"--help", "--version", "help", "version"}.isdisjoint(
         arguments(command)[-1:]
+    )
+
+
+def probes(command: Command) -> bool:
+    """Whether it asks if a file is there, so that "no" is an answer."""
+    return "/" not in core(command)[0] and program(command) in (
+        "ls",
+        "stat",
+        "test",
+        "[",
+        "file",
+        "rm",
+        "rmdir",
+        "readlink",
+        "realpath",
     )
 
 
@@ -112,6 +154,13 @@ def changes_state(command: Command) -> bool:
         return any(map(_CHANGING_VERB.fullmatch, names[:-1]))  # As in `pip install pytest`.
     fixes = names[0] in _FORMATTERS or not {"--fix", "--write"}.isdisjoint(command.words)
     return fixes or sets_environment(command) or moves_files(command) or any(map(_CHANGING_VERB.search, names))
+
+
+def installs(command: Command) -> bool:
+    """Whether it may bring in programs or modules."""
+    names = [os.path.splitext(name)[0] for name in (program(command), *subcommands(command))]
+    is_bare = command.words in (("yarn",), ("bundle",))
+    return is_bare or ("git" not in names and not only_looks(command) and any(map(_INSTALLING_VERB.fullmatch, names)))
 
 
 def moves_files(command: Command) -> bool:

@@ -30,7 +30,7 @@ class History:
     def feature(self) -> Feature:
         queues = [self.transcripts, self._digests.queue]
         tasks = {queue.name: queue.run for queue in queues}
-        return Feature({Ingest: self.ingest}, tasks, queues, tables=[*steps.TABLES, Local("transcript")])
+        return Feature({Ingest: self.ingest}, tasks, queues, tables=[*steps.tables(self._grown), Local("transcript")])
 
     def on_new_steps(self, queue: Queue) -> None:
         """Have a thread put in `queue` whenever it grows."""
@@ -41,12 +41,16 @@ class History:
         return [self.transcripts, self._digests.queue, *self._followers]
 
     async def ingest(self, request: Ingest, caller: Caller) -> Ingested:
-        files = await asyncio.to_thread(_files, [os.path.join(caller.folder, path) for path in request.paths])
+        counts = await self.read(request.paths, caller)
+        await drain(self.queues()[1:])
+        return counts
+
+    async def read(self, paths: list[str], caller: Caller) -> Ingested:
+        files = await asyncio.to_thread(_files, [os.path.join(caller.folder, path) for path in paths])
         counts = Ingested()
         for done, file in enumerate(files):
             caller.report(done, len(files))
             await self._read(file, counts)
-        await drain(self.queues()[1:])
         return counts
 
     async def _read_queued(self, paths: list[str]) -> None:
@@ -92,9 +96,12 @@ class History:
         counts.steps += sum(steps.add(tx, step) for step in batch.steps)
         counts.skipped += batch.skipped
         self._digests.queue.put(tx, *batch.sessions)
-        for follower in self._followers:
-            follower.put(tx, *{step.thread for step in batch.steps})
+        self._grown(tx, *{step.thread for step in batch.steps}, *{message.session_id for message in batch.messages})
         _keep_place(tx, path, stamp, batch.cursor)
+
+    def _grown(self, tx: Connection, *threads: str) -> None:
+        for follower in self._followers:
+            follower.put(tx, *threads)
 
 
 def _keep_place(tx: Connection, path: str, stamp: str | None, cursor: Cursor) -> None:

@@ -26,6 +26,8 @@ class Step(Struct, frozen=True, kw_only=True):
     """The command line, or the path of the file."""
     output: str
     """For an edit that was made, the lines removed (-) and added (+)."""
+    arguments: str = ""
+    """A JSON object, kept for a tool other than the shell and the editors, once it has failed in this thread."""
 
 
 class Message(Struct, frozen=True):
@@ -53,6 +55,7 @@ class Call(Struct):
     folder: str
     action: str
     diff: str = ""
+    arguments: str = ""
 
 
 class Cursor(Struct):
@@ -68,6 +71,7 @@ class Cursor(Struct):
     calls: dict[str, list[Call]] = {}
     aliases: dict[str, str] = {}
     """Other ids under which the result of a call may arrive."""
+    failed_tools: set[str] = set()
 
 
 class Batch(Struct):

@@ -4,6 +4,8 @@ import difflib
 import os
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from cortexd.core.database import in_utc
 from cortexd.core.redaction import redact, redact_fields
 from cortexd.core.text import derived_uid, head_and_tail, plain
@@ -43,8 +45,8 @@ class Recorder:
         kept = "" if withheld.holds_credentials(path) else diff
         self._open(id, Call("", "edit", tool, self.cursor.folder, path, kept))
 
-    def other(self, id: str, tool: str, subject: str) -> None:
-        self._open(id, Call("", "other", tool, self.cursor.folder, subject))
+    def other(self, id: str, tool: str, subject: str, arguments: object) -> None:
+        self._open(id, Call("", "other", tool, self.cursor.folder, subject, "", withheld.from_arguments(arguments)))
 
     def forget(self, id: str) -> None:
         self.cursor.calls.pop(id, None)
@@ -52,6 +54,8 @@ class Recorder:
 
     def result(self, id: str, status: Status, output: str, at: datetime, exit_code: int | None = None) -> None:
         for call in self.cursor.calls.get(id, []):
+            if status == "failed":
+                self.cursor.failed_tools.add(call.tool)
             step = Step(
                 uid=call.uid,
                 thread=self.cursor.thread,
@@ -64,12 +68,14 @@ class Recorder:
                 folder=call.folder,
                 action=call.action,
                 output=_kept_output(call, status, output),
+                arguments=call.arguments if call.tool in self.cursor.failed_tools else "",
             )
             self._batch.steps.append(step)
         self.forget(id)
 
     def _open(self, id: str, call: Call) -> None:
-        call = redact_fields(call)
+        call, arguments = redact_fields(replace(call, arguments="")), call.arguments
+        call.arguments = arguments  # Redacted value by value, so that it stays JSON.
         # A fork repeats a call under its id. Some model servers merely number their calls, in each session anew.
         call.uid = derived_uid("step", id, call.folder, call.action, self.cursor.thread if len(id) < 16 else "")
         call.action, call.diff = head_and_tail(call.action, _ACTION_LENGTH), _changed_lines(call.diff)

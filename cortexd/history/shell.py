@@ -46,6 +46,10 @@ class Command(Struct, frozen=True):
     writes: str = ""
     """The file that its output goes to."""
     has_heredoc: bool = False
+    heredoc: str = ""
+    appends: bool = False
+    conditional: bool = False
+    """It may not run, or the line is ready for its failure: it is under an `if`, in a loop or beside `||`."""
 
 
 class _Walk:
@@ -71,15 +75,20 @@ class _Walk:
                     part, masked or (part != parts[-1] and not self._pipefail), piped_into or index > 0, depth + 1
                 )
         elif node.type in (*_ALWAYS_RUNS, *_MAY_NOT_RUN):
-            outside = self._folder, self._environment
-            for part in parts:
-                self.visit(part, masked or self._hides(node, part, part == parts[-1]), piped_into, depth + 1)
-            if node.type == "subshell":
-                self._folder, self._environment = outside
+            self._sequence(node, parts, masked, piped_into, depth)
+
+    def _sequence(self, node: Node, parts: list[Node], masked: bool, piped_into: bool, depth: int) -> None:
+        outside, before = (self._folder, self._environment), len(self.commands)
+        for part in parts:
+            self.visit(part, masked or self._hides(node, part, part == parts[-1]), piped_into, depth + 1)
+        if node.type in _MAY_NOT_RUN or _has_fallback(node):
+            self.commands[before:] = [replace(command, conditional=True) for command in self.commands[before:]]
+        if node.type == "subshell":
+            self._folder, self._environment = outside
 
     def _hides(self, parent: Node, part: Node, is_last: bool) -> bool:
         if parent.type == "list":
-            return any(child.type == "||" for child in parent.children)
+            return _has_fallback(parent)
         in_background = part.next_sibling is not None and part.next_sibling.type == "&"
         return parent.type in _MAY_NOT_RUN or in_background or not (is_last or self._stops_on_error)
 
@@ -127,15 +136,25 @@ class _Walk:
             self._environment |= set(words[1:]) if words[0] == "export" else {" ".join(words)}
 
 
+def _has_fallback(node: Node) -> bool:
+    return node.type == "list" and any(child.type == "||" for child in node.children)
+
+
 def _with_redirects(command: Command, redirects: list[Node]) -> Command:
     """A heredoc is shown only if it is short and goes to a file: then it is an edit."""
     files = [_text(node) for node in redirects if node.type == "file_redirect" and _TO_A_FILE.match(_text(node))]
-    bodies = [" ⏎ ".join(_text(node).splitlines()) for node in redirects if node.type == "heredoc_body"]
+    heredocs = [_text(node) for node in redirects if node.type == "heredoc_body"]
+    bodies = [" ⏎ ".join(body.splitlines()) for body in heredocs]
     shown = [f"<<EOF {body if files and len(body) <= 2 * _LONGEST_SHOWN_WORD else _LEFT_OUT}" for body in bodies]
     writes = _unquoted(files[-1].rpartition(">")[2].strip()) if files else ""
     inputs = [_text(node) for node in redirects if node.type == "file_redirect" and _text(node).startswith("<")]
     return replace(
-        command, text=" ".join([command.text, *inputs, *files, *shown]), writes=writes, has_heredoc=bool(bodies)
+        command,
+        text=" ".join([command.text, *inputs, *files, *shown]),
+        writes=writes,
+        has_heredoc=bool(bodies),
+        heredoc="".join(heredocs),
+        appends=any(">>" in file for file in files[-1:]),
     )
 
 

@@ -1,12 +1,13 @@
 """The rows of steps, and each session's last answer."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 import msgspec
 from msgspec import Struct
 
 from cortexd.core.database import Connection
-from cortexd.core.tables import Exported, Outcome, insert_new
+from cortexd.core.tables import Exported, Outcome, Table, insert_new
 from cortexd.history.model import Message, Step
 from cortexd.store.tables import OF_ITS_SESSIONS
 
@@ -19,15 +20,24 @@ def add(tx: Connection, step: Step) -> bool:
 
 
 def after(db: Connection, thread: str, position: int, limit: int) -> tuple[list[Step], int]:
-    """The next commands and edits of a thread, and the position of the last of them."""
-    rest = "FROM step WHERE thread = ? AND id > ? AND kind != 'other' ORDER BY id LIMIT ?"
+    """The next steps of a thread, and the position of the last of them."""
+    rest = "FROM step WHERE thread = ? AND id > ? ORDER BY id LIMIT ?"
     last = max(db.column(f"SELECT id {rest}", thread, position, limit), default=position)
     return db.all(Step, f"SELECT * {rest}", thread, position, limit), last
 
 
 def up_to(db: Connection, thread: str, position: int, limit: int) -> list[Step]:
-    sql = "SELECT * FROM step WHERE thread = ? AND id <= ? AND kind != 'other' ORDER BY id DESC LIMIT ?"
-    return db.all(Step, sql, thread, position, limit)[::-1]
+    """The last `limit` commands and edits, and as many other calls."""
+    last = (
+        "SELECT * FROM (SELECT * FROM step WHERE thread = ? AND id <= ? AND kind {} 'other' ORDER BY id DESC LIMIT ?)"
+    )
+    sql = f"{last.format('!=')} UNION ALL {last.format('=')} ORDER BY id"
+    return db.all(Step, sql, *(thread, position, limit) * 2)
+
+
+def before(db: Connection, thread: str, at: datetime, limit: int) -> list[Step]:
+    """The latest first."""
+    return db.all(Step, "SELECT * FROM step WHERE thread = ? AND at <= ? ORDER BY id DESC LIMIT ?", thread, at, limit)
 
 
 def edited_files(db: Connection, session_id: str) -> list[str]:
@@ -58,16 +68,20 @@ class AnswerRow(Struct):
     text: str
 
 
-def _load_step(tx: Connection, step: Step) -> Outcome:
-    return insert_new(tx, "step", msgspec.structs.asdict(step))
-
-
 def _load_answer(tx: Connection, answer: AnswerRow) -> Outcome:
     return insert_new(tx, "last_answer", msgspec.structs.asdict(answer))
 
 
-# Agents delete their transcripts after a while, and then the steps are the only record.
-TABLES = (
-    Exported("step", "steps", Step, f"SELECT * FROM step WHERE {OF_ITS_SESSIONS} ORDER BY id", _load_step),
-    Exported("last_answer", "answers", AnswerRow, f"SELECT * FROM last_answer WHERE {OF_ITS_SESSIONS}", _load_answer),
-)
+def tables(on_growth: Callable[[Connection, str], None]) -> tuple[Table, ...]:
+    """Agents delete their transcripts after a while, and then the steps are the only record."""
+
+    def load_step(tx: Connection, step: Step) -> Outcome:
+        if (outcome := insert_new(tx, "step", msgspec.structs.asdict(step))) == "added":
+            on_growth(tx, step.thread)
+        return outcome
+
+    answers = f"SELECT * FROM last_answer WHERE {OF_ITS_SESSIONS}"
+    return (
+        Exported("step", "steps", Step, f"SELECT * FROM step WHERE {OF_ITS_SESSIONS} ORDER BY id", load_step),
+        Exported("last_answer", "answers", AnswerRow, answers, _load_answer),
+    )

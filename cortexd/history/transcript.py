@@ -11,7 +11,7 @@ import msgspec
 
 from cortexd.core.text import storable
 from cortexd.history.agents import READERS
-from cortexd.history.model import Batch, Cursor
+from cortexd.history.model import Batch, Cursor, Session, Step
 from cortexd.history.recorder import Recorder
 
 SUFFIXES = (".jsonl", ".jsonl.gz")
@@ -48,6 +48,19 @@ def read(path: str, cursor: Cursor) -> Batch:
         _read_lines(file, batch)
     cursor.head = _hash(head[: cursor.offset])
     return batch
+
+
+def tail(path: str, offset: int | None) -> tuple[int, list[Step], bool]:
+    """Where a live transcript ends, its steps since `offset`, and whether the user has spoken since."""
+    batch = Batch(Cursor(offset or 0, session=Session("", "", "")))
+    if not os.path.isfile(path) or not path.endswith(".jsonl"):
+        return 0, [], False
+    with open(path, "rb") as file:
+        if offset is None:
+            return file.seek(0, os.SEEK_END), [], False
+        file.seek(offset)
+        _read_lines(file, batch)
+    return batch.cursor.offset, batch.steps, any(message.speaker == "user" for message in batch.messages)
 
 
 def _read_lines(file: io.BufferedIOBase, batch: Batch) -> None:

@@ -11,7 +11,7 @@ from cortex_client.errors import CortexError
 from cortex_client.protocol import ListWatched, Watch
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
-from cortexd.core.queue import Queue
+from cortexd.core.queue import Queue, backlog, drain
 from cortexd.core.tables import Local
 from cortexd.history import transcript
 
@@ -20,6 +20,10 @@ _RESCAN_SECONDS = 30
 _TICK_MS = 1000
 # A posted transcript is followed for this long, so that what comes after its last hook is read too.
 _FOLLOWED_FOR = timedelta(days=7)
+# A session that ended a moment ago is worth waiting for; a backfill is not.
+_CATCH_UP_SECONDS = 0.9
+_BRIEF_WAIT_SECONDS = 0.1
+_SMALL_BACKLOG = 20
 
 
 class Watcher:
@@ -60,11 +64,15 @@ class Watcher:
                 )
                 await self._queue_grown([path])
 
-    async def caught_up(self) -> None:
-        """Wait until what was written while the daemon was down, and what has been posted since, is queued."""
-        await self._scanned.wait()
-        async with self._turn:
-            return
+    async def caught_up(self, queues: list[Queue], patient: bool) -> None:
+        """Wait a moment for what was written while the daemon was down, or posted since, to pass through `queues`."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_CATCH_UP_SECONDS if patient else _BRIEF_WAIT_SECONDS):
+                await self._scanned.wait()
+                async with self._turn:
+                    is_small = await backlog(queues) <= _SMALL_BACKLOG
+                if is_small:
+                    await drain(queues)
 
     async def _run(self) -> None:
         while True:

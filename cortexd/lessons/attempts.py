@@ -5,7 +5,7 @@ import re
 
 from msgspec import Struct
 
-from cortexd.history import commands, shell
+from cortexd.history import commands, shell, withheld
 from cortexd.history.model import Status, Step
 from cortexd.history.shell import Command
 from cortexd.lessons import errors, forms
@@ -23,6 +23,8 @@ class Attempt(Struct, frozen=True):
     """The commands of which one failed."""
     passed: tuple[Command, ...] = ()
     """The commands that are known to have passed."""
+    complained: bool = False
+    """The output has an error of set-up that no command can be held to."""
 
 
 def of_step(step: Step) -> Attempt:
@@ -32,10 +34,12 @@ def of_step(step: Step) -> Attempt:
 
 def judge(line: tuple[Command, ...], status: Status, output: str) -> Attempt:
     if not line or status not in ("ok", "failed") or forms.SLIP.search(output):
-        return Attempt(line)
+        return Attempt(line, complained=True)
     work = [command for command in line if not (commands.only_looks(command) or shell.sets_environment(command))]
     hidden = any(command.masked for command in work)
     if status == "ok" and not hidden:
+        if refused := errors.find(withheld.refusals(output, line)):
+            return _failure(line, work, refused)
         # A script that prints failures and exits 0 has proved nothing.
         return Attempt(line, passed=() if errors.sums_up_failure(output) else line)
     found = errors.find(output)
@@ -44,7 +48,8 @@ def judge(line: tuple[Command, ...], status: Status, output: str) -> Attempt:
     shows_pass = errors.sums_up_pass(output) and not errors.sums_up_failure(output)
     if found and found[0].certain and not shows_pass:
         return _failure(line, work, found)
-    return Attempt(line, passed=tuple(command for command in line if shows_pass or not command.masked))
+    passed = tuple(command for command in line if shows_pass or not command.masked)
+    return Attempt(line, passed=passed, complained=any(map(errors.is_of_setup, found)))
 
 
 def named_in(error: Error, word: str) -> bool:
@@ -60,8 +65,13 @@ def _failure(line: tuple[Command, ...], work: list[Command], found: list[Error])
     main = found[0]
     if main.kind == "program":
         named = [command for command in line if named_in(main, os.path.basename(command.words[0]))]
-    elif main.kind == "usage":
-        named = [command for command in line if any(named_in(main, word) for word in commands.arguments(command))]
+    elif main.kind in ("usage", "glob"):
+        named = [command for command in line if any(named_in(main, word) for word in commands.options_apart(command))]
+        named.sort(
+            key=lambda command: (not named_in(main, commands.program(command)), main.subject not in command.words)
+        )
+    elif main.kind == "missing" and not work:
+        named = [command for command in line if main.subject in command.words and not commands.probes(command)]
     else:
         named = []
     checks = [command for command in work if not commands.changes_state(command)]

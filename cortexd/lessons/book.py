@@ -1,131 +1,185 @@
-"""The rows of lessons and their evidence. A lesson's row is the truth; its observation is rendered from it."""
+"""Reading lessons. A lesson's row is the truth; its observation is rendered from it."""
 
+import re
+from collections.abc import Collection
 from datetime import datetime
 
 import msgspec
 from msgspec import Struct
 
-from cortex_client.protocol import Evidence, Lesson
+from cortex_client.errors import CortexError
+from cortex_client.protocol import Evidence, Lesson, LessonDetail, Symptom
 from cortexd.core.database import Connection, marks, now
-from cortexd.core.text import derived_uid, head_and_tail, one_line
-from cortexd.graph import truth
-from cortexd.history.model import Step
-from cortexd.lessons.recoveries import Recovery
-from cortexd.lessons.wording import Wording, code
-from cortexd.memory import listing
-from cortexd.memory.writer import Writer
+from cortexd.core.text import derived_uid
+from cortexd.graph import entities, truth
 from cortexd.store import names, observations
 from cortexd.store.observations import BY_SCHEDULE, Record
 from cortexd.store.reach import Reach
 
-_EXCERPT_LENGTH = 600
-_LISTED = """SELECT observation_id AS id, project, lesson.*,
-                 (SELECT count(DISTINCT session_id) FROM evidence
-                  WHERE evidence.observation_id = lesson.observation_id AND role = 'failure') AS sessions
-             FROM lesson CROSS JOIN observation ON observation.id = observation_id"""
-_MOST_MET_FIRST = "ORDER BY sessions DESC, last_seen DESC, id"
+IN_FORCE = ("verified", "approved")
+TRIGGER_PASSES = "its trigger passes now"
+FIX_FAILS = "its fix fails now"
+
+_STATUS = "iif(retired = '', status, 'retired')"
+_LISTED = f"""SELECT observation_id AS id, project, source, lesson.kind, trigger, failure, prevention, last_seen, cause,
+                  about, retired, {_STATUS} AS status,
+                  (SELECT count(DISTINCT session_id) FROM evidence
+                   WHERE evidence.observation_id = lesson.observation_id AND role IN ('failure', 'said')) AS sessions
+              FROM lesson CROSS JOIN observation ON observation.id = observation_id"""
+# Also those archived for disuse: a lesson that is heeded goes unused, until the day that its error is back.
+_KEPT = f"(state = 'live' OR (state = 'archived' AND archived_by = '{BY_SCHEDULE}'))"
 
 
 class Row(Struct, frozen=True, kw_only=True):
-    signature: str
-    program: str
     kind: str
     status: str = "verified"
+    """verified, approved, proposed or rejected"""
+    retired: str = ""
+    edited: bool = False
+    about: str = "project"
     trigger: str
     failure: str
+    cause: str = ""
     prevention: str
-    fix: str
+    fix: str = ""
+    """The command line that passed. Of a rule: the program that it asks for."""
+    remedy: str = ""
+    fix_traits: str = ""
     first_seen: datetime
     last_seen: datetime
 
+    def is_in_force(self) -> bool:
+        return self.status in IN_FORCE and not self.retired
 
-class Entry(Lesson):
-    """A lesson with what is needed to match it."""
+    def is_decided(self) -> bool:
+        """The user has had a say, so learning leaves its words alone."""
+        return self.edited or self.status in ("approved", "rejected")
 
-    signature: str
+
+class SymptomRow(Struct, frozen=True, kw_only=True):
     program: str
+    signature: str
+    trait: str
+    cause: str
+    trigger: str
+    failure: str
+    seen_at: datetime
+
+
+class Known(SymptomRow, frozen=True, kw_only=True):
+    """A symptom with what to say of it."""
+
+    id: int
+    """0 for a fix that the running session has just found."""
+    project: str
+    kind: str
+    status: str
+    edited: bool = False
+    about: str
+    prevention: str
+    remedy: str
     fix: str
+    fix_traits: str
 
 
-def record(tx: Connection, writer: Writer, project: str, recovery: Recovery, wording: Wording) -> None:
-    """Add a lesson, or add to the one for the same error of the same program."""
-    at = recovery.success.at
-    row = Row(
-        signature=recovery.error.signature,
-        program=recovery.program,
-        kind=recovery.kind,
-        first_seen=at,
-        last_seen=at,
-        **msgspec.structs.asdict(wording),
+def row(db: Connection, id: int) -> Row | None:
+    return db.one(Row, "SELECT * FROM lesson WHERE observation_id = ?", id)
+
+
+def held(db: Connection, id: int) -> tuple[Record, Row]:
+    record = observations.kept(db, id)
+    if not (found := row(db, id)):
+        raise CortexError(f"#{id} is a {record.kind}, not a lesson", "not_found")
+    return record, found
+
+
+def symptoms(db: Connection, id: int) -> list[SymptomRow]:
+    return db.all(SymptomRow, "SELECT * FROM symptom WHERE observation_id = ? ORDER BY seen_at, rowid", id)
+
+
+def listed(db: Connection, reach: Reach, status: str = "") -> list[Lesson]:
+    (in_reach, values), (is_current, times) = reach.observations(), _is_current()
+    wanted = {"": IN_FORCE, "all": (*IN_FORCE, "proposed", "rejected", "retired")}.get(status, (status,))
+    sql = f"""{_LISTED} WHERE {in_reach} AND {is_current} AND {_STATUS} IN ({marks(wanted)})
+              ORDER BY lesson.kind = 'rule' DESC, sessions DESC, last_seen DESC, id"""
+    return db.all(Lesson, sql, *values, *times, *wanted)
+
+
+def one(db: Connection, id: int) -> Lesson:
+    (lesson,) = db.all(Lesson, f"{_LISTED} WHERE observation_id = ?", held(db, id)[0].id)
+    return lesson
+
+
+def detail(db: Connection, id: int) -> LessonDetail:
+    lesson = one(db, id)
+    waiting = "SELECT max(approval.id) FROM approval JOIN observation ON uid = target WHERE observation.id = ?"
+    return LessonDetail(
+        **msgspec.structs.asdict(lesson),
+        symptoms=list(dict.fromkeys(Symptom(one.trigger, one.failure) for one in symptoms(db, id))),
+        files=[entity.name for entity in entities.of(db, id) if entity.kind == "file"],
+        evidence=evidence(db, id),
+        told=dict(db.execute("SELECT what, count(*) FROM event WHERE observation_id = ? GROUP BY what", (id,))),
+        approval_id=db.value(f"{waiting} AND approval.state = 'pending'", id),
     )
-    # A lesson keeps its uid when its project is merged into another.
-    uids = [derived_uid("lesson", name, row.program, row.signature) for name in (project, *names.former(tx, project))]
-    uid = next((uid for uid in uids if observations.is_taken(tx, uid)), uids[0])
-    known = observations.with_uid(tx, uid)
-    if known and (old := tx.one(Row, "SELECT * FROM lesson WHERE observation_id = ?", known.id)):
-        row = _merged(old, row)
-    session_id = known.session_id if known else recovery.success.session_id
-    if not (stored := writer.derive(tx, _observation(uid, project, session_id, row))):
-        return
-    tx.run("DELETE FROM lesson WHERE observation_id = ?", stored.id)
-    tx.insert("lesson", {"observation_id": stored.id, **msgspec.structs.asdict(row)})
-    _cite(tx, stored.id, "failure", recovery.failure, recovery.error.line)
-    for step in recovery.steps:
-        _cite(tx, stored.id, "change", step, step.output)
-    _cite(tx, stored.id, "pass", recovery.success, recovery.success.output)
-
-
-def listed(db: Connection, reach: Reach) -> list[Lesson]:
-    condition, values = listing.current(reach)
-    return db.all(Lesson, f"{_LISTED} WHERE {condition} {_MOST_MET_FIRST}", *values)
-
-
-def with_signatures(db: Connection, project: str, signatures: list[str]) -> list[Entry]:
-    """Also those archived for disuse: a lesson that is heeded goes unused, until the day that its error is back."""
-    is_current, times = truth.is_current(now())
-    sql = f"""{_LISTED} WHERE signature IN ({marks(signatures)}) AND project = ? AND {is_current}
-              AND (state = 'live' OR (state = 'archived' AND archived_by = ?)) {_MOST_MET_FIRST}"""
-    return db.all(Entry, sql, *signatures, project, *times, BY_SCHEDULE)
 
 
 def evidence(db: Connection, id: int) -> list[Evidence]:
-    return db.all(
-        Evidence, "SELECT * FROM evidence WHERE observation_id = ? ORDER BY at, rowid", observations.kept(db, id).id
-    )
+    sql = "SELECT * FROM evidence WHERE observation_id = ? ORDER BY at, rowid"
+    return db.all(Evidence, sql, observations.kept(db, id).id)
 
 
-def _merged(old: Row, new: Row) -> Row:
-    """The latest fix stands; while it stays the same, so do the words. History may be read in any order."""
-    earlier, later = sorted((old, new), key=lambda row: row.last_seen)
-    kept = min(old, new, key=lambda row: row.first_seen) if old.prevention == new.prevention else later
-    return msgspec.structs.replace(
-        kept, first_seen=min(earlier.first_seen, later.first_seen), last_seen=later.last_seen
-    )
+def with_traits(db: Connection, project: str, traits: Collection[str]) -> list[Known]:
+    return _known(db, project, f"trait IN ({marks(traits)}) AND retired = ''", *traits)
 
 
-def _observation(uid: str, project: str, session_id: str, row: Row) -> Record:
-    return Record(
-        uid=uid,
-        kind="lesson",
-        type="lesson",
-        project=project,
-        session_id=session_id,
-        source="tool",
-        created_at=row.first_seen,
-        updated_at=row.last_seen,
-        title=f"{one_line(row.trigger, 60)} fails: {one_line(row.failure, 80)}",
-        content=f"Prevention: {row.prevention}\nTrigger: {code(row.trigger)}\nFailure: {code(row.failure)}",
-    )
+def with_signatures(db: Connection, project: str, signatures: Collection[str]) -> list[Known]:
+    """Also those retired because their trigger passed, which it evidently does no more."""
+    condition = f"signature IN ({marks(signatures)}) AND retired IN ('', ?)"
+    return _known(db, project, condition, *signatures, TRIGGER_PASSES)
 
 
-def _cite(tx: Connection, id: int, role: str, step: Step, excerpt: str) -> None:
-    row = {
-        "observation_id": id,
-        "step_uid": step.uid,
-        "role": role,
-        "session_id": step.session_id,
-        "at": step.at,
-        "folder": step.folder,
-    }
-    texts = {"action": head_and_tail(step.action, _EXCERPT_LENGTH), "excerpt": head_and_tail(excerpt, _EXCERPT_LENGTH)}
-    tx.insert("evidence", row | texts, "DO NOTHING")
+def in_force(db: Connection, project: str) -> list[Known]:
+    return _known(db, project, "retired = '' AND state = 'live'")
+
+
+def said_in(db: Connection, session_id: str) -> list[str]:
+    """The user's words in a session that Cortex took for rules, and that still wait for approval."""
+    sql = """SELECT excerpt FROM lesson JOIN evidence USING (observation_id) JOIN observation ON id = observation_id
+             WHERE status = 'proposed' AND role = 'said' AND evidence.session_id = ? AND state = 'live' ORDER BY at"""
+    return db.column(sql, session_id)
+
+
+def symptom_keys(db: Connection, project: str, program: str, signature: str) -> list[str]:
+    """One for each name that the project has had."""
+    return [derived_uid("lesson", name, program, signature) for name in (project, *names.former(db, project))]
+
+
+def owner(db: Connection, keys: list[str]) -> str | None:
+    """The uid of the lesson that one of these keys has led to, though it may be erased."""
+    uids = (db.value("SELECT uid FROM lesson_origin WHERE key = ?", key) or key for key in keys)
+    return next((uid for uid in uids if observations.is_taken(db, uid)), None)
+
+
+def is_put_away(db: Connection, uid: str | None) -> bool:
+    """Someone has deleted or archived it, and wants to hear no more of it."""
+    return bool(uid) and not db.value(f"SELECT 1 FROM observation WHERE uid = ? AND {_KEPT}", uid)
+
+
+def normal_text(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _known(db: Connection, project: str, condition: str, *values: object) -> list[Known]:
+    """The project's own come first."""
+    is_current, times = _is_current()
+    sql = f"""SELECT symptom.*, id, project, lesson.kind, status, edited, about, prevention, remedy, fix, fix_traits
+              FROM symptom CROSS JOIN lesson USING (observation_id) CROSS JOIN observation ON id = observation_id
+              WHERE {condition} AND status IN {IN_FORCE} AND (project = ? OR about != 'project') AND {_KEPT}
+              AND {is_current} ORDER BY project = ? DESC, last_seen DESC, id"""
+    return db.all(Known, sql, *values, project, *times, project)
+
+
+def _is_current() -> tuple[str, list[datetime]]:
+    """An agent can say that a note supersedes a lesson, but what the user has approved is the user's to end."""
+    condition, times = truth.is_current(now())
+    return f"(status = 'approved' OR {condition})", times

@@ -9,7 +9,20 @@ from msgspec import Struct
 from cortexd.core.text import one_line
 from cortexd.lessons import forms
 
-Kind = Literal["program", "module", "usage", "missing", "environment", "transient", "style", "code", "other"]
+Kind = Literal[
+    "program",
+    "module",
+    "usage",
+    "glob",
+    "missing",
+    "address",
+    "environment",
+    "transient",
+    "style",
+    "lint",
+    "code",
+    "other",
+]
 
 _LONGEST_LINE = 400
 _SIGNATURE_LENGTH = 200
@@ -37,6 +50,13 @@ class Error(Struct, frozen=True):
     """The line without what differs from run to run."""
     certain: bool
     """The line is an error by its form, so it counts even where the exit status was hidden."""
+    subject: str = ""
+    """The program, module, option, path, variable or rule that it is about."""
+
+
+def is_of_setup(error: Error) -> bool:
+    """Whether it lies in how the command was run, and not in the code under work."""
+    return error.kind in ("program", "module", "usage", "glob", "missing", "address", "environment")
 
 
 def find(output: str) -> list[Error]:
@@ -67,7 +87,7 @@ def _candidates(lines: list[str], tests_failed: bool) -> Iterator[Error]:
     """From the most telling form of line to the least. Tests log all sorts of errors, so their verdicts come early."""
     for line in lines:
         if module := forms.NO_MODULE.search(line):
-            yield Error(_shown(line), "module", _masked(module[0]), True)
+            yield Error(_shown(line), "module", masked(module[0]), True, _subject("module", module[0]))
     yield from _raised(lines, by_pytest=True)
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if forms.FAILED_TEST.match(line):
@@ -75,11 +95,14 @@ def _candidates(lines: list[str], tests_failed: bool) -> Iterator[Error]:
             yield _error(f"{line} {detail}", "code", fixed_kind=True)
     badly_formatted = [line for line in lines if forms.STYLE.search(line)]
     diagnostics = (line for line in lines if forms.DIAGNOSTIC.match(line) and line not in badly_formatted)
-    yield from (_error(line, "code", fixed_kind=True) for line in diagnostics)
+    yield from map(_diagnostic, diagnostics)
     yield from (Error(_shown(line), "style", "badly formatted", True) for line in badly_formatted)
     for line in lines:
         if missing := forms.NO_PROGRAM.search(line):
-            yield Error(_shown(line), "program", f"command not found: {missing[missing.lastindex or 0]}", True)
+            program = missing[missing.lastindex or 0]
+            yield Error(_shown(line), "program", f"command not found: {program}", True, program)
+        elif pattern := forms.NO_MATCH.match(line):
+            yield Error(_shown(line), "glob", masked(f"no matches found: {pattern[1]}"), True, pattern[1])
         elif forms.USAGE.search(line) and (line.startswith("Error: ") or not forms.RAISED.match(line)):
             yield _error(line, "usage", fixed_kind=True)
     yield from reversed(list(_raised(lines, by_pytest=False)))
@@ -107,16 +130,31 @@ def _raised(lines: list[str], by_pytest: bool) -> Iterator[Error]:
 
 
 def _error(line: str, kind: Kind, *, certain: bool = True, fixed_kind: bool = False) -> Error:
-    if not fixed_kind and "assert" not in line.lower():
+    if not fixed_kind and forms.NO_ADDRESS.search(line):
+        kind = "address"
+    elif not fixed_kind and "assert" not in line.lower():
         kind = next((other for other, pattern in _KINDS if pattern.search(line)), kind)
-    return Error(_shown(line), kind, _masked(_shown(line)), certain)
+    return Error(_shown(line), kind, masked(_shown(line)), certain, _subject(kind, line))
+
+
+def _diagnostic(line: str) -> Error:
+    """A linter's rule is the same mistake in whichever file it is broken."""
+    if not (rule := _subject("lint", line)):
+        return _error(line, "code", fixed_kind=True)
+    return Error(_shown(line), "lint", f"breaks the rule {rule}", True, rule)
+
+
+def _subject(kind: Kind, line: str) -> str:
+    line = re.sub(r"(?<=option) -- '?(?=\w\b)", " -", line)  # As getopt writes `-A`.
+    found = (re.search(pattern, line) for pattern in forms.SUBJECTS.get(kind, ()))
+    return next((re.sub(r":$|(?<!\.)\.$", "", match[1]) for match in found if match), "")
 
 
 def _shown(line: str) -> str:
     return one_line(re.sub(r"^E +|^at |━+", "", line), _LONGEST_LINE)
 
 
-def _masked(line: str) -> str:
+def masked(line: str) -> str:
     for pattern, mask in _VARYING:
         line = pattern.sub(mask, line)
     return one_line(line, _SIGNATURE_LENGTH)

@@ -21,9 +21,10 @@ NO_MODULE = any_of(
     r"cannot load such file.+",
     r"no required module provides package \S+",
 )
+NO_MATCH = re.compile(r"^\S*(?:sh|\(eval\)):(?:\d+:)? no matches found: (\S+)$")
 USAGE = any_of(
-    r"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such|bad) (?:shorthand |JSON )?"
-    r"(?:option|flag|argument|(?:sub)?command|switch|choice|field)",
+    r"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such|bad) (?:shorthand )?"
+    r"(?:option|flag|argument|(?:sub)?command|switch|choice|JSON field)",
     r"arguments? (?:are|is) required|required arguments?|required (?:flag|option)",
     r"missing (?:required )?(?:argument|option|operand|script)|flag provided but not defined",
     r"No rule to make target|is not a \w+ command|no task \S+ found|script not found",
@@ -47,7 +48,7 @@ FAILED_TEST = any_of(
 )
 TEST_HEADER = re.compile(r"_{3,} (\S+) _{3,}")
 DIAGNOSTIC = any_of(
-    r"(?:at )?\S+\.\w{1,5}(?::\d+:\d+:?|:\d+: (?=error)|\(\d+,\d+\):) ?(?!.*(?:warning|note):)\S.+",
+    r"(?:at |vet: )?\S+\.\w{1,5}(?::\d+:\d+:?|:\d+: (?=error)|\(\d+,\d+\):) ?(?!.*(?:warning|note):)\S.+",
     r"error\[E\d+\].+",
     r"panic: .+",
 )
@@ -92,9 +93,13 @@ TRANSIENT = any_of(
     r"temporar|rate limit|\b(?:429|50[234])\b|\.lock': File exists|database is locked|could not get lock",
     flags=re.I,
 )
+NOT_LISTENING = re.compile(r"ECONNREFUSED|connection ?refused|(?:could not|cannot|unable to) connect", re.I)
+PORT_TAKEN = re.compile(r"EADDRINUSE|already in use", re.I)
+NO_ADDRESS = re.compile(r"\bHTTP 404\b|\b404 Not Found|returned error: 404", re.I)
 ENVIRONMENT = any_of(
     r"permission denied|not permitted|EACCES|EPERM|read-only file",
-    r"EADDRINUSE|ECONNREFUSED|connection ?refused|(?:could not|cannot|unable to) connect|already in use",
+    NOT_LISTENING.pattern,
+    PORT_TAKEN.pattern,
     r"is not set|must be set|environment variable|ImproperlyConfigured|(?-i:KeyError: '[A-Z_]+')",
     r"externally.managed|not trusted|\bdisplay\b",
     flags=re.I,
@@ -106,12 +111,39 @@ MISSING = any_of(
     flags=re.I,
 )
 
+# What an error of each kind is about. The first of a kind's patterns that matches has it as its group.
+
+_WORD = r"""[^\s'"`,;()]{1,80}"""
+SUBJECTS = {
+    "module": [rf"""(?:named|module(?! named| provides)|package|file --) ['"]?({_WORD})"""],
+    "usage": [
+        rf"""(?i)\boption -- '?({_WORD})""",
+        rf"""'({_WORD})' is not a \w+ command""",
+        rf"""(?i)^(?!.*(?:required|missing (?!script))).*?(?:{USAGE.pattern})s?:? ['"`]?({_WORD})""",
+    ],
+    "missing": [
+        rf"""(?i)(?:can't open file|cannot (?:access|open|stat)|not found:|find) ['"`]?({_WORD})""",
+        rf"""(?i)directory[:,](?: open)? ['"`]?({_WORD})""",
+        rf"""({_WORD}): (?:open: )?[Nn]o such file""",
+    ],
+    # A compiler's complaints, and unused names, are not a project's conventions.
+    "lint": [
+        r": ([A-Z]{1,2}\d{3,4}|[a-z][\w-]+): .* \((?:gosec|staticcheck|revive|govet|gocritic)\)$",  # golangci-lint
+        r"\.go:.* \((?!typecheck|unused|nolintlint)([a-z]\w+)\)$",
+        r"\d (lint/\w+/(?!noUnused)\w+)",  # Biome
+        r"\.pyi?:\d+:\d+: (?!F401|F8|E9)([A-Z]{1,5}\d{3,4}) ",  # Ruff and Flake8
+        r"\.pyi?:.* \(([a-z]+(?:-[a-z]+)+)\)$",  # Pylint
+    ],
+    "environment": [r"KeyError: '([A-Z_]+)'", r"\b([A-Z][A-Z\d_]{2,})\W? (?:\w+ variable )?(?:is not|must be) set"],
+}
+
 # These are tried on a whole output.
 
+NO_FOLDER = re.compile(r"^\S*(?:sh|\(eval\))?:?(?: ?(?:line )?\d+:)? ?cd:.{0,300}(?:[Nn]o such file|can't cd)", re.M)
 # The line was mistyped, or things were not as the agent thought: nothing was tried.
 SLIP = any_of(
     r"^\S*(?:sh|\(eval\)):.{0,24}(?:parse error|syntax error|unexpected EOF|unmatched|bad substitution)",
-    r"^\S*(?:sh|\(eval\))?:?(?: ?(?:line )?\d+:)? ?cd:.{0,300}(?:[Nn]o such file|can't cd)",
+    NO_FOLDER.pattern,
     r"^(?:nothing|no changes)(?: added)? to commit",
     flags=re.M,
 )

@@ -1,82 +1,118 @@
-"""The lessons feature: studies each thread as it grows, and says what it has learnt."""
+"""The lessons feature: studies each thread as it grows, or all of them again, and says what it has learnt."""
 
 import asyncio
+from collections.abc import AsyncIterator
 
-from cortex_client.protocol import Evidence, GetEvidence, Lesson, ListLessons
-from cortexd.core.database import Connection, Database
+import msgspec
+
+from cortex_client import protocol as p
+from cortexd.core import audit
+from cortexd.core.audit import Audit
+from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.offload import offload
 from cortexd.core.queue import Queue
-from cortexd.history import shell, steps
 from cortexd.history.ingest import History
-from cortexd.history.model import Step
-from cortexd.lessons import book, recoveries, tables, wording
-from cortexd.lessons.recoveries import Recovery
-from cortexd.lessons.wording import Wording
-from cortexd.memory.writer import Writer
-from cortexd.store import repository, sessions
+from cortexd.lessons import book, retirement, study, tables, track
+from cortexd.lessons.shelf import Shelf
+from cortexd.lessons.study import Learnt, Place
+from cortexd.store import observations
 from cortexd.store.projects import Projects
 
-_STEPS_AT_A_TIME = 500
-_TEMPORARY = ("/tmp/", "/private/", "/var/folders/", "/var/tmp/")
+Studied = tuple[str, Place, Learnt, dict[str, str | None]]
+
+# Learnt, with nobody's say in it, and with all the steps or prompts that it came from still stored.
+_OPEN_TO_RELEARNING = """SELECT id FROM lesson CROSS JOIN observation ON id = observation_id
+    WHERE captured AND NOT pinned AND NOT edited AND status IN ('verified', 'proposed')
+    AND (state = 'live' OR (state = 'archived' AND archived_by = 'schedule')) AND NOT EXISTS (
+        SELECT 1 FROM evidence WHERE evidence.observation_id = lesson.observation_id
+        AND step_uid NOT IN (SELECT uid FROM step) AND step_uid NOT IN (SELECT uid FROM prompt)
+    )"""
 
 
 class Lessons:
-    def __init__(self, db: Database, projects: Projects, writer: Writer, history: History) -> None:
-        self._db, self._projects, self._writer = db, projects, writer
-        self._queue = Queue(db, "lessons", self._study, batch=8)
+    def __init__(self, db: Database, projects: Projects, lessons: Shelf, history: History, log: Audit) -> None:
+        self._db, self._projects, self._shelf, self._log = db, projects, lessons, log
+        self._queue = Queue(db, "lessons", self.study, batch=8)
+        self._turn = asyncio.Lock()
         history.on_new_steps(self._queue)
 
     def feature(self) -> Feature:
         return Feature(
-            {ListLessons: self.listed, GetEvidence: self.evidence},
+            {p.ListLessons: self.listed, p.GetLesson: self.one, p.GetEvidence: self.evidence, p.Relearn: self.relearn},
             tasks={"lessons": self._queue.run},
             queues=[self._queue],
-            tables=tables.TABLES,
+            tables=tables.of(self._shelf),
         )
 
-    async def listed(self, request: ListLessons, caller: Caller) -> list[Lesson]:
-        return await self._db.read(
-            book.listed, await self._projects.reach(caller, request.project, request.all_projects)
-        )
+    async def listed(self, request: p.ListLessons, caller: Caller) -> list[p.Lesson]:
+        reach = await self._projects.reach(caller, request.project, request.all_projects)
+        return await self._db.read(book.listed, reach, request.status)
 
-    async def evidence(self, request: GetEvidence, caller: Caller) -> list[Evidence]:
+    async def one(self, request: p.GetLesson, caller: Caller) -> p.LessonDetail:
+        await self._db.settled()
+        return await self._db.read(book.detail, request.id)
+
+    async def evidence(self, request: p.GetEvidence, caller: Caller) -> list[p.Evidence]:
         return await self._db.read(book.evidence, request.id)
 
-    async def _study(self, threads: list[str]) -> None:
+    async def study(self, threads: list[str]) -> None:
         for thread in threads:
-            while True:
-                earlier, new, position = await self._db.read(_unstudied, thread)
-                if not new:
-                    break
-                found = await offload(recoveries.find, earlier, new)
-                placed = [lesson for recovery in found if (lesson := await self._placed(recovery))]
-                await self._db.write(self._record, thread, position, placed)
+            async with self._turn:
+                start = await self._db.read(
+                    Connection.one, Place, "SELECT * FROM studied_thread WHERE thread = ?", thread
+                )
+                async for studied in self._studied(thread, start or Place()):
+                    await self._db.write(self._store, [studied])
 
-    async def _placed(self, recovery: Recovery) -> tuple[str, Recovery, Wording] | None:
-        """A lesson belongs to the repository that the command ran in, or else to its session's project."""
-        folder, fixed_in = recovery.trigger[-1].folder, recovery.fix[-1].folder
-        session = await self._db.read(sessions.find, recovery.failure.session_id)
-        owner = await self._projects.owner(folder)
-        if owner and owner != await self._projects.owner(fixed_in):
-            return None  # That the command passes in another repository fixes nothing.
-        if not session or not (project := owner or session.project):
-            return None
-        if not owner and _is_scratch(folder, session.directory or ""):
-            return None
-        root = await asyncio.to_thread(repository.root_as_written, folder)
-        return project, recovery, wording.of(recovery, root or session.directory or "")
+    async def relearn(self, request: p.Relearn, caller: Caller) -> p.Relearnt:
+        """All is read first and stored in one transaction, so the guard never works from half of it."""
+        sql = """SELECT thread FROM (SELECT thread, at FROM step UNION ALL SELECT session_id, created_at FROM prompt)
+                 GROUP BY thread ORDER BY min(at)"""
+        async with self._turn:
+            threads, studied = await self._db.read(Connection.column, sql), []
+            for done, thread in enumerate(threads):
+                caller.report(done, len(threads))
+                studied += [one async for one in self._studied(thread, Place())]
+            return await self._db.write(self._replace, studied, audit.actor(caller))
 
-    def _record(self, tx: Connection, thread: str, position: int, lessons: list[tuple[str, Recovery, Wording]]) -> None:
-        for lesson in lessons:
-            book.record(tx, self._writer, *lesson)
-        tx.run("REPLACE INTO studied_thread VALUES (?, ?)", thread, position)
+    async def _studied(self, thread: str, place: Place) -> AsyncIterator[Studied]:
+        while stretch := await self._db.read(study.next_stretch, thread, place):
+            learnt, place = await offload(study.learn, stretch), stretch.end
+            yield thread, place, learnt, {folder: await self._projects.owner(folder) for folder in learnt.folders()}
+
+    def _store(self, tx: Connection, studied: list[Studied], to_review: frozenset[int] = frozenset()) -> None:
+        for thread, place, learnt, owners in studied:
+            to_review |= study.store(tx, self._shelf, learnt, owners)
+            tx.run("REPLACE INTO studied_thread VALUES (?, ?, ?)", thread, *msgspec.structs.astuple(place))
+        for id in sorted(to_review):
+            retirement.review(tx, self._shelf, id)
+
+    def _replace(self, tx: Connection, studied: list[Studied], actor: str) -> p.Relearnt:
+        before, reopened = _wordings(tx), tx.column(_OPEN_TO_RELEARNING)
+        track.clear(tx)
+        for table in ("lesson", "symptom", "evidence"):
+            tx.executemany(f"DELETE FROM {table} WHERE observation_id = ?", ((id,) for id in reopened))
+        with self._shelf.asking_later(tx):
+            self._store(tx, studied, frozenset(before))
+            for record in (observations.known(tx, id) for id in reopened if not book.row(tx, id)):
+                self._shelf.approvals.withdraw(tx, record.uid, audit.CORTEX)
+                self._shelf.writer.erase(tx, record, now(), for_good=False)
+        after = _wordings(tx)
+        kept = sum(after.get(id) == words for id, words in before.items())
+        removed = len(before.keys() - after.keys())
+        counts = p.Relearnt(
+            tx.value("SELECT count(DISTINCT uid) FROM step"),
+            len(after.keys() - before.keys()),
+            len(before) - kept - removed,
+            removed,
+            kept,
+        )
+        self._log.append(tx, actor, "relearnt", "lesson", "", None, audit.digest(tx, counts))
+        return counts
 
 
-def _is_scratch(folder: str, session_folder: str) -> bool:
-    return f"{folder}/".startswith(_TEMPORARY) and not shell.is_inside(folder, session_folder)
-
-
-def _unstudied(db: Connection, thread: str) -> tuple[list[Step], list[Step], int]:
-    position = db.value("SELECT last_step FROM studied_thread WHERE thread = ?", thread) or 0
-    return steps.up_to(db, thread, position, recoveries.LOOK_BACK), *steps.after(db, thread, position, _STEPS_AT_A_TIME)
+def _wordings(db: Connection) -> dict[int, tuple[str, ...]]:
+    sql = """SELECT id, trigger, failure, prevention, status, retired
+             FROM lesson CROSS JOIN observation ON id = observation_id WHERE state != 'deleted'"""
+    return {id: tuple(words) for id, *words in db.execute(sql)}

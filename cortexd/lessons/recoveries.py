@@ -11,10 +11,11 @@ from msgspec import Struct
 from cortexd.history import commands, shell
 from cortexd.history.model import Step
 from cortexd.history.shell import Command
-from cortexd.lessons import attempts, changes, sameness
+from cortexd.lessons import changes, errors, relevance, sameness
 from cortexd.lessons.attempts import Attempt
-from cortexd.lessons.changes import Changes, Event
+from cortexd.lessons.changes import Changes
 from cortexd.lessons.errors import Error
+from cortexd.lessons.events import Event
 
 LOOK_BACK = 40
 """In commands and edits. Further back, too much has changed to say what helped."""
@@ -26,23 +27,25 @@ class Recovery(Struct, frozen=True):
     kind: Kind
     """The command was run another way; or another was run first; or files were edited."""
     error: Error
-    failure: Step
+    failure: Event
+    culprit: Command
     trigger: tuple[Command, ...]
-    program: str
-    success: Step
+    """The culprit, with the rest of its line that bears on it."""
+    success: Event
+    check: Command
+    """The culprit as it passed."""
     fix: tuple[Command, ...]
-    """The check as it passed."""
     steps: tuple[Step, ...]
     """Those that made the change."""
     preparations: tuple[Command, ...]
+    risky: bool
 
 
-def find(earlier: list[Step], new: list[Step]) -> list[Recovery]:
-    """The recoveries that end in one of the `new` steps."""
-    events = [Event(step, attempts.of_step(step)) for step in (*earlier, *new)]
+def find(events: list[Event], start: int) -> list[Recovery]:
+    """The recoveries that end in one of the events from `start` on."""
     return [
         recovery
-        for index in range(len(earlier), len(events))
+        for index in range(start, len(events))
         if events[index].attempt.passed
         for recovery in _ending_in(events[index], events[max(0, index - LOOK_BACK) : index])
     ]
@@ -52,7 +55,7 @@ def _ending_in(success: Event, past: list[Event]) -> Iterator[Recovery]:
     """One for each error that this pass is the first to be free of."""
     found: dict[str, Recovery] = {}
     since: dict[str, Changes] = {}
-    failed_as_it_passed = False
+    next_try = len(past)  # Of those that were run as it passed.
     for index in reversed(range(len(past))):
         failure, between = past[index], past[index + 1 :]
         if not (fix := _same_check(failure, success.attempt)):
@@ -63,18 +66,30 @@ def _ending_in(success: Event, past: list[Event]) -> Iterator[Recovery]:
         # What was done before the error last showed did not end it.
         done = since.setdefault(error.signature, changes.between(failure, between, success, fix[0]))
         if all(map(sameness.unchanged, failure.attempt.suspects, fix)):
-            # Of several tries, only the changes since the last are known to have mattered.
-            recovery = None if failed_as_it_passed else _mended(failure, success, fix, done, past[:index])
-            failed_as_it_passed = True
-        else:
-            recovery = _rerun(failure, success, fix, done)
-            if failed_as_it_passed and error.kind not in ("program", "usage", "module"):
-                recovery = None
-            if error.signature in found and found[error.signature].kind != "invocation":
-                recovery = None  # The new way failed like this too, so it is not what helped.
-        if recovery:
+            ended, done = _ended_before(past, index, next_try, done)
+            mended = (_mended(failure, one, success, fix, done, past[:index]) for one in ended)
+            found |= {one.error.signature: one for one in mended if one and one.error.signature not in found}
+            next_try = index
+        elif error.signature in found and found[error.signature].kind != "invocation":
+            continue  # The new way failed like this too, so it is not what helped.
+        elif next_try < len(past) and error.kind not in ("program", "usage", "module"):
+            continue
+        elif recovery := _rerun(failure, success, fix, done):
             found[error.signature] = recovery  # The earliest try wins: it is what the next agent will type.
     yield from found.values()
+
+
+def _ended_before(past: list[Event], index: int, next_try: int, done: Changes) -> tuple[list[Error], Changes]:
+    """The errors of a failure that its next try was rid of, and what was done in between."""
+    failure, tries = past[index], past[next_try:]
+    main, *others = failure.attempt.errors
+    ended = [main, *(error for error in others if error.kind == "lint")]
+    if not tries:
+        return ended, done
+    # One error of set-up hides the next. In code, a change may just as well have hidden the error by making another.
+    later = {error.signature for event in tries for error in event.attempt.errors}
+    ended = [one for one in ended if one.signature not in later and (errors.is_of_setup(one) or one.kind == "lint")]
+    return ended, changes.between(failure, past[index + 1 : next_try], tries[0], tries[0].attempt.suspects[0])
 
 
 def _same_check(failure: Event, success: Attempt) -> tuple[Command, ...]:
@@ -96,32 +111,42 @@ def _rerun(failure: Event, success: Event, fix: tuple[Command, ...], done: Chang
     new_variables = any(
         after.environment - before.environment for before, after in zip(failure.attempt.suspects, fix, strict=True)
     )
-    explained = error.kind == "usage" or (error.kind in ("program", "module", "environment") and new_variables)
+    explained = error.kind in ("usage", "address") or (
+        error.kind in ("program", "module", "environment") and new_variables
+    )
     if error.kind == "program":
         explained |= fix[0].words[0] != failure.attempt.suspects[0].words[0] and not done.commands
     if done.none() or explained:
-        return _recovery("invocation", failure, success, fix, Changes())
-    installed_first = error.kind in ("program", "module") and not done.by_hand() and changes.can_be_told(done)
-    return _recovery("invocation", failure, success, fix, done) if installed_first else None
+        return _recovery("invocation", failure, error, success, fix, Changes())
+    cause = changes.narrowed(done, error, failure.step.output)
+    installed_first = error.kind in ("program", "module") and not (cause.by_hand() or done.unknown)
+    return (
+        _recovery("invocation", failure, error, success, fix, cause)
+        if installed_first and changes.can_be_told(cause)
+        else None
+    )
 
 
 def _mended(
-    failure: Event, success: Event, fix: tuple[Command, ...], done: Changes, before: list[Event]
+    failure: Event, error: Error, success: Event, fix: tuple[Command, ...], done: Changes, before: list[Event]
 ) -> Recovery | None:
     """The command stayed, so something else must have changed. If nothing did, the failure was flaky."""
-    error = failure.attempt.errors[0]
     if done.unknown or error.kind == "transient" or any(map(commands.runs_inline_code, fix)):
         return None
-    cause = changes.narrowed(done, error)
-    if any(map(sameness.is_unsafe, (*fix, *done.commands))) or not changes.can_be_told(cause):
+    cause = changes.narrowed(done, error, failure.step.output)
+    if not cause.by_hand():  # What was cleared away may have mattered as much as what was installed afterwards.
+        cause = done.only([], [one for one in done.commands if one in cause.commands or sameness.is_unsafe(one)])
+    if not changes.can_be_told(cause) or all(map(commands.only_looks, fix)):
         return None
     if not cause.by_hand():
-        return _recovery("preparation", failure, success, fix, cause)
-    drafting = changes.is_drafting(before, failure, done.edits)
-    return None if drafting else _recovery("repair", failure, success, fix, cause)
+        return _recovery("preparation", failure, error, success, fix, cause)
+    drafting = changes.is_drafting(before, failure, error, done)
+    return None if drafting else _recovery("repair", failure, error, success, fix, cause)
 
 
-def _recovery(kind: Kind, failure: Event, success: Event, fix: tuple[Command, ...], cause: Changes) -> Recovery:
+def _recovery(
+    kind: Kind, failure: Event, error: Error, success: Event, fix: tuple[Command, ...], cause: Changes
+) -> Recovery:
     suspects = failure.attempt.suspects
     if kind == "invocation":  # Of a chain, only the part that was run another way.
         pairs = [pair for pair in zip(suspects, fix, strict=True) if not sameness.unchanged(*pair)]
@@ -129,19 +154,26 @@ def _recovery(kind: Kind, failure: Event, success: Event, fix: tuple[Command, ..
         trigger = _with_setting(failure.attempt.line, suspects)
     else:
         trigger = tuple(
-            command for command in failure.attempt.line if command in suspects or not commands.only_looks(command)
+            command
+            for command in failure.attempt.line
+            if command in suspects or not (commands.only_looks(command) or command.has_heredoc)
         )
-    error, program = failure.attempt.errors[0], commands.program(suspects[0])
     return Recovery(
         kind,
         error,
-        failure.step,
+        failure,
+        suspects[0],
         trigger,
-        program,
-        success.step,
+        success,
+        fix[0],
         _with_setting(success.attempt.line, fix),
         tuple(step for step in cause.steps() if step != success.step),
         tuple({command.text: command for command in cause.commands}.values()),
+        any(map(sameness.is_unsafe, (*(fix if kind == "invocation" else ()), *cause.commands)))
+        or any(
+            sameness.reads_unsafe(" ".join(relevance.focus(edit.output, error, failure.step.output).added))
+            for edit in cause.edits
+        ),
     )
 
 

@@ -10,6 +10,7 @@ import re
 
 from cortexd.history import commands
 from cortexd.history.shell import Command
+from cortexd.lessons import replacement
 from cortexd.lessons.attempts import named_in
 from cortexd.lessons.errors import Error, sums_up_failure
 from cortexd.lessons.forms import any_of
@@ -30,6 +31,12 @@ _UNSAFE = any_of(
     r"\bcurl\b.* -\w*k|\brm .*(?<!\S)-\w*[rRf]|\bchmod (?:-R )?777|\| *(?:ba|z)?sh\b",
     r"(?i:\b\w*(?:SKIP|HUSKY|NO_VERIFY|sslVerify|UNAUTHORIZED|INSECURE|UPDATE_SNAP)\w*=)",
     r"\b(?:p?kill|killall|dropdb) | (?:reset|prune|destroy)(?!\S)| down\b.* (?:-v|--volumes)\b",
+    r"\b(?:checkout|switch|add|rm|install|tag|branch|remove)\b.* -\w?[fD]\b",
+    r"\bfind\b.* -delete|\|\| *true|\b(?:doas|su -c)\b",
+    r"\b(?:truncate|shred|mkfs|dd if=)|(?i:\bdrop (?:table|database))",
+    r"\bstash (?:drop|clear)|\bflush(?:all|db)?\b|--no-hooks",
+    r"nolint|noqa|nosec|type: ignore|(?:eslint|pylint: ?)-?disable",
+    r"@ts-(?:ignore|nocheck|expect-error)|biome-ignore|#\[allow",
     r"-auto-approve|--trusted-host|--theirs|--ours|--strategy|--discard|--overwrite",
 )
 # An added option may just as well skip the work or force it. These say where things are, or switch a part on.
@@ -45,38 +52,57 @@ _ALIKE = 0.6
 
 
 def is_unsafe(command: Command) -> bool:
-    """Destructive, or skipping a safeguard. That is no fix to hand on, though it did make the error go away."""
-    return bool(_UNSAFE.search(command.text)) or (
-        command.piped_into and commands.program(command) in ("sh", "bash", "zsh")
-    )
+    """Destructive, or skipping a safeguard. Such a fix is handed on only if the user approves it."""
+    as_run = " ".join((*command.environment, *command.words))  # Quotes can hide an option from the eye.
+    is_fed_a_script = command.piped_into and commands.program(command) in ("sh", "bash", "zsh")
+    return reads_unsafe(command.text) or reads_unsafe(as_run) or is_fed_a_script
+
+
+def reads_unsafe(text: str) -> bool:
+    return bool(_UNSAFE.search(text))
 
 
 def unchanged(failed: Command, passed: Command) -> bool:
-    same_way = _launch(failed) == _launch(passed) and _variables(failed) == _variables(passed)
-    return same_way and failed.folder == passed.folder and _covers(_arguments(passed), _arguments(failed))
+    same_way = launch(failed) == launch(passed) and variables(failed) == variables(passed)
+    return same_way and failed.folder == passed.folder and _covers(arguments(passed), arguments(failed))
 
 
 def improved(failed: Command, passed: Command, error: Error, output: str) -> bool:
     """Whether the way that `passed` is run explains why the error went away."""
-    if is_unsafe(passed) or error.kind == "transient" or _was_a_typo(failed, passed):
+    if error.kind in ("transient", "glob") or commands.probes(failed) or _was_a_typo(failed, passed):
+        return False
+    if is_unsafe(passed) and not is_unsafe(failed):
+        return _overrides(passed, failed)
+    if any(_DOES_LESS.fullmatch(word) for word in arguments(passed) if word not in failed.words):
         return False
     if commands.program(failed) != commands.program(passed):
-        return _wraps(passed, failed, error)
+        return _wraps(passed, failed, error) or replacement.replaces(passed, failed, error)
+    if commands.only_looks(failed) and not {word for word in failed.words[1:] if word[:1] != "-"} <= set(passed.words):
+        return False  # It looks for something else.
+    return _is_run_better(failed, passed, error, output)
+
+
+def _overrides(passed: Command, failed: Command) -> bool:
+    same_task = all(ask(passed) == ask(failed) for ask in (commands.program, commands.subcommands))
+    return same_task and set(arguments(failed)) <= set(arguments(passed))
+
+
+def _is_run_better(failed: Command, passed: Command, error: Error, output: str) -> bool:
     moved = failed.folder != passed.folder
     if moved and error.kind not in ("missing", "module", "usage", "program"):
         return False  # The same command elsewhere is another check.
-    before, after = _arguments(failed), _arguments(passed)
-    given_more = bool(_variables(passed) - _variables(failed)) or len(_launch(passed)) > len(_launch(failed))
+    before, after = arguments(failed), arguments(passed)
+    given_more = bool(variables(passed) - variables(failed)) or len(launch(passed)) > len(launch(failed))
     insertions = _insertions(before, after)
-    if error.kind == "code":
+    if error.kind in ("code", "lint"):
         return (given_more and _covers(after, before)) or (bool(insertions) and all(map(_ENABLES.match, insertions)))
-    other_way = moved or given_more or _launch(failed) != _launch(passed)
+    other_way = moved or given_more or launch(failed) != launch(passed)
     if _covers(after, before) and other_way:
         return True
-    if any(_DOES_LESS.fullmatch(word) for word in after if word not in before):
-        return False
     if error.kind in ("program", "module") and other_way:
         return commands.task(failed) == commands.task(passed)
+    if error.kind == "address":
+        return _corrects_address(before, after)
     if error.kind == "usage":
         return _answers_usage(failed, passed, error)
     if error.kind == "missing" and _found_in_a_subfolder(before, after):
@@ -97,6 +123,14 @@ def _was_a_typo(failed: Command, passed: Command) -> bool:
     return len(wrong) == len(right) == 1 and sorted(*wrong) == sorted(*right)
 
 
+def _corrects_address(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+    """Another route to the same thing: it ends alike, and has all the same numbers."""
+    old, new = ([word.split("/") for word in given if "/" in word and " " not in word] for given in (before, after))
+    if len(old) != 1 or len(new) != 1 or len(old[0]) == len(new[0]):
+        return False
+    return old[0][-1] == new[0][-1] and set(filter(str.isdigit, old[0])) <= set(new[0])
+
+
 def _found_in_a_subfolder(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
     changed = [(old, new) for old, new in itertools.zip_longest(before, after, fillvalue="") if old != new]
     return bool(changed) and all(old and new.endswith(f"/{old}") and new[0] not in "/." for old, new in changed)
@@ -112,12 +146,12 @@ def _wraps(passed: Command, failed: Command, error: Error) -> bool:
         runs_it = not _RUNS_THE_REST.isdisjoint(wrapper) or (len(wrapper) == 1 and commands.interprets(passed))
         if error.kind == "program" and not named_in(error, os.path.basename(inner[0])):
             return False
-        return error.kind != "code" and (runs_it or len(inner) > 1)
-    return error.kind == "program" and _arguments(failed) == _arguments(passed) and len(_arguments(failed)) > 1
+        return error.kind not in ("code", "lint") and (runs_it or len(inner) > 1)
+    return error.kind == "program" and arguments(failed) == arguments(passed) and len(arguments(failed)) > 1
 
 
 def _answers_usage(failed: Command, passed: Command, error: Error) -> bool:
-    before, after = _arguments(failed), _arguments(passed)
+    before, after = arguments(failed), arguments(passed)
     dropped = [word for word in before if word not in after]
     blamed = [word for word in dropped if named_in(error, word)]
     if not dropped:
@@ -158,18 +192,19 @@ def _selects_tests(word: str, previous: str) -> bool:
     return bool(_SELECTS.fullmatch(word) or _SELECTS.fullmatch(previous) or is_test_file)
 
 
-def _launch(command: Command) -> tuple[str, ...]:
+def launch(command: Command) -> tuple[str, ...]:
     """The words up to and including the real program, without those that only time it."""
-    words = command.words[: len(command.words) - len(commands.arguments(command))] or command.words[:1]
+    words = commands.launch(command)
     return words[2:] if words[0] == "timeout" else words[1:] if words[0] == "time" else words
 
 
-def _variables(command: Command) -> frozenset[str]:
+def variables(command: Command) -> frozenset[str]:
     return frozenset(setting for setting in command.environment if not _COSMETIC_VARIABLE.match(setting))
 
 
-def _arguments(command: Command) -> tuple[str, ...]:
+def arguments(command: Command) -> tuple[str, ...]:
     if commands.program(command) == "git" and commands.task(command) == ("commit",):
-        return ("commit",)  # Whatever the message, the check is the repository's hooks.
+        # Whatever the message, the check is the repository's hooks.
+        return ("commit", *(word for word in command.words if word in ("--no-verify", "-n", "--no-gpg-sign")))
     given = [word for word in commands.arguments(command) if not _COSMETIC.fullmatch(word)]
     return tuple(given[1:] if given[:1] == ["run"] and commands.program(command) == "npm" else given)

@@ -1,14 +1,32 @@
-"""Lessons and their evidence in an export."""
+"""Lessons, their evidence and what was told of them, in an export."""
+
+import functools
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from cortex_client.protocol import Evidence
 from cortexd.core.database import Connection
-from cortexd.core.tables import Exported, Local, Outcome, Table
-from cortexd.lessons import book
+from cortexd.core.tables import Derived, Exported, Local, Outcome, Table, insert_new
+from cortexd.lessons import book, sameness
+from cortexd.lessons.shelf import Shelf
 from cortexd.store import observations, sessions
 from cortexd.store.tables import attach, attached
 
+_ORIGINS = """SELECT * FROM lesson_origin WHERE :project IS NULL OR uid IN (
+                  SELECT uid FROM observation WHERE project = :project UNION SELECT uid FROM tombstone
+              ) ORDER BY key"""
+
 
 class LessonRow(book.Row, frozen=True, kw_only=True):
+    observation: str
+    status: Literal["verified", "approved", "proposed", "rejected"] = "verified"
+
+
+class SymptomRow(book.SymptomRow, frozen=True, kw_only=True):
     observation: str
 
 
@@ -17,22 +35,66 @@ class EvidenceRow(Evidence):
     step_uid: str
 
 
-def _load_lesson(tx: Connection, row: LessonRow) -> Outcome:
-    """The later one stands, as it does for the observation that is rendered from it."""
-    id = observations.id_of(tx, row.observation)
-    replaced = tx.run("DELETE FROM lesson WHERE observation_id = ? AND last_seen < ?", id, row.last_seen)
-    outcome = attach(tx, "lesson", row)
-    return "updated" if replaced else outcome
+class OriginRow(Struct):
+    key: str
+    uid: str
+
+
+class EventRow(Struct):
+    observation: str
+    thread: str
+    what: str
+    at: datetime
+
+
+def of(lessons: Shelf) -> tuple[Table, ...]:
+    return (
+        Exported("lesson", "lessons", LessonRow, attached("lesson"), functools.partial(_load_lesson, lessons)),
+        Exported("symptom", "symptoms", SymptomRow, attached("symptom"), _load_symptom),
+        Exported("evidence", "evidence", EvidenceRow, attached("evidence"), _load_evidence),
+        Exported(
+            "lesson_origin",
+            "lesson_origins",
+            OriginRow,
+            _ORIGINS,
+            lambda tx, row: insert_new(tx, "lesson_origin", asdict(row)),
+        ),
+        Exported("event", "events", EventRow, attached("event"), lambda tx, row: attach(tx, "event", row)),
+        Derived("failure"),
+        Derived("last_pass"),
+        Local("studied_thread"),
+    )
+
+
+def _load_lesson(lessons: Shelf, tx: Connection, given: LessonRow) -> Outcome:
+    """Anyone can write a file, so what was approved elsewhere has to be approved again."""
+    if not (record := observations.with_uid(tx, given.observation)) or record.kind != "lesson":
+        return "known" if observations.was_erased(tx, given.observation) else "unplaced"
+    held, row = book.row(tx, record.id), msgspec.convert(given, book.Row, from_attributes=True)
+    if held and not _gives_way(held, row):
+        lessons.put(tx, record, held)  # The file's observation may have replaced the text that is rendered from it.
+        return "known"
+    needs_a_yes = row.kind == "rule" or sameness.reads_unsafe(row.prevention)
+    if row.status in book.IN_FORCE:
+        row = replace(row, status="proposed" if needs_a_yes else "verified")
+    record = lessons.put(tx, record, row)
+    if (given.status, row.status) == ("approved", "verified"):
+        lessons.ask_to_stop(tx, record, row)
+    return "updated" if held else "added"
+
+
+def _gives_way(held: book.Row, given: book.Row) -> bool:
+    """To an edit or a later fix, unless the user has had a say in this store."""
+    return not held.is_decided() and held.kind != "rule" and (given.edited or given.last_seen > held.last_seen)
+
+
+def _load_symptom(tx: Connection, row: SymptomRow) -> Outcome:
+    """A rule's is made from its row, so that it cannot cover more than the user was shown."""
+    lesson = book.row(tx, observations.id_of(tx, row.observation) or 0)
+    return "known" if lesson and (lesson.kind == "rule" or lesson.status == "approved") else attach(tx, "symptom", row)
 
 
 def _load_evidence(tx: Connection, row: EvidenceRow) -> Outcome:
     if not sessions.find(tx, row.session_id):  # One that began in another project is not in a project's export.
         sessions.touch(tx, row.session_id, None, row.at)
     return attach(tx, "evidence", row)
-
-
-TABLES: tuple[Table, ...] = (
-    Exported("lesson", "lessons", LessonRow, attached("lesson"), _load_lesson),
-    Exported("evidence", "evidence", EvidenceRow, attached("evidence"), _load_evidence),
-    Local("studied_thread"),
-)

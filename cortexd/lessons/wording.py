@@ -1,56 +1,67 @@
-"""A recovery in words: trigger, failure and prevention."""
+"""A recovery's fix in words. Folders and files are given from `root`, so that it holds in any checkout."""
 
+import itertools
 import os
 import re
 import shlex
+from collections.abc import Iterable
 
-from msgspec import Struct
-
-from cortexd.core.text import cut, one_line
-from cortexd.history import shell
+from cortexd.core.text import code, cut, one_line
+from cortexd.history import commands, shell
 from cortexd.history.model import Step
 from cortexd.history.shell import Command
+from cortexd.lessons import relevance, sameness
 from cortexd.lessons.recoveries import Recovery
 
 _COMMAND_LENGTH = 300
-_LINES_PER_SIDE = 3
+_LINES_PER_SIDE = 6
+_SIDE_LENGTH = 260
 _EDITS_SHOWN = 3
+_COMMENT = re.compile(r"(?://|#)(?: |$)")
 
 
-class Wording(Struct, frozen=True):
-    trigger: str
-    failure: str
-    prevention: str
-    fix: str
-
-
-def of(recovery: Recovery, root: str) -> Wording:
-    """Folders and files are given from `root`, so that the lesson holds in any checkout."""
-    fix = line(recovery.fix, root)
+def prevention(recovery: Recovery, root: str) -> str:
     preparations = code(line(recovery.preparations, root)) if recovery.preparations else ""
     match recovery.kind:
         case "invocation":
-            prevention = f"Run {code(fix)} instead{preparations and f', after {preparations}'}."
+            return f"Run {code(line(recovery.fix, root))} instead{preparations and f', after {preparations}'}."
         case "preparation":
-            prevention = f"Run {preparations} first."
-        case "repair":
-            edits = [_edit(step, root) for step in recovery.steps if step.kind == "edit"]
-            more = [f"and {len(edits) - _EDITS_SHOWN} more"] * (len(edits) > _EDITS_SHOWN)
-            ran = [f"ran {preparations}"] * bool(preparations)
-            prevention = f"Fixed before: {'; '.join([*edits[:_EDITS_SHOWN], *more, *ran])}."
-    return Wording(line(recovery.trigger, root), recovery.error.line.replace(f"{root}/", ""), prevention, fix)
+            return f"Run {preparations} first."
+    edits = list(dict.fromkeys(_edit(step, recovery, root) for step in recovery.steps if step.kind == "edit"))
+    more = [f"and {len(edits) - _EDITS_SHOWN} more"] * (len(edits) > _EDITS_SHOWN)
+    ran = [f"ran {preparations}"] * bool(preparations)
+    return f"Fixed before: {'; '.join([*edits[:_EDITS_SHOWN], *more, *ran])}."
 
 
-def code(text: str) -> str:
-    """A Markdown code span that nothing in `text` can close."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
+def remedy(recovery: Recovery, root: str) -> str:
+    """The fix without the files and values of the one occasion. A repair has nothing else."""
+    failed, fixed = recovery.culprit, recovery.check
+    if recovery.kind == "repair":
+        return ""
+    if recovery.preparations:
+        return prevention(recovery, root)
+    task, same_program = commands.subcommands(fixed), commands.program(fixed) == commands.program(failed)
+    if recovery.error.kind in ("usage", "address") and same_program:
+        gone, new = _only_in(failed, fixed), _only_in(fixed, failed)
+        shared = " ".join((commands.program(fixed), *(word for word in task if word in failed.words)))
+        change = f"use {new} in place of {gone}" if gone and new else f"leave out {gone}" if gone else f"add {new}"
+        return f"With {code(shared)}, {change}." if gone or new else prevention(recovery, root)
+    given = commands.arguments(fixed)
+    if recovery.error.kind == "program" and (same_program or given == commands.arguments(failed)):
+        task = ()
+    elif task:
+        task = given[: 1 if commands.interprets(fixed) else given.index(task[-1]) + 1]
+    options = itertools.dropwhile(lambda word: word[:1] != "-" and "=" not in word, _new_words(fixed, failed))
+    added = list(options) if same_program else []
+    folder = [f"cd {shell.relative(fixed.folder, root)} &&"] * (fixed.folder != failed.folder)
+    way = [*folder, *sorted(fixed.environment), *commands.launch(fixed), *task, *added]
+    return f"Run it with {code(one_line(' '.join(way), _COMMAND_LENGTH))}."
 
 
-def line(commands: tuple[Command, ...], root: str) -> str:
+def line(listed: tuple[Command, ...], root: str) -> str:
     """The commands as one line to run in `root`."""
     parts, folder = [], root
-    for command in commands:
+    for command in listed:
         if command.folder != folder and folder:
             inside = all(shell.is_inside(path, root) for path in (command.folder, folder))
             parts.append(f"cd {shlex.quote(os.path.relpath(command.folder, folder) if inside else command.folder)}")
@@ -59,17 +70,36 @@ def line(commands: tuple[Command, ...], root: str) -> str:
     return one_line(" && ".join(parts), _COMMAND_LENGTH)
 
 
-def _edit(step: Step, root: str) -> str:
+def _only_in(command: Command, other: Command) -> str:
+    own = " ".join(_new_words(command, other))
+    return own and code(one_line(own, _COMMAND_LENGTH))
+
+
+def _new_words(command: Command, other: Command) -> list[str]:
+    def parts(words: Iterable[str]) -> list[str]:
+        return [part for word in words if " " not in word for part in word.split(",")]
+
+    return [part for part in parts(sameness.arguments(command)) if part not in parts(other.words)]
+
+
+def _edit(step: Step, recovery: Recovery, root: str) -> str:
     path = one_line(shell.relative(step.action, root), _COMMAND_LENGTH)
-    removed, added = (_side(step.output, sign) for sign in "-+")
+    error, output = recovery.error, recovery.failure.step.output
+    removed, added = relevance.focus(step.output, error, output)
+    source = relevance.quoted_source(error, output)
+    if moved := [text for text in removed if text in source and text in relevance.whole(step.output).added]:
+        return f"in {path}, {_shown(moved[:1])} was moved{' further down' * _went_down(moved[0], step.output)}"
     if removed and added:
-        return f"in {path}, {removed} became {added}"
+        return f"in {path}, {_shown(removed)} became {_shown(added)}"
     if removed or added:
-        return f"in {path}, {removed or added} was {'removed' if removed else 'added'}"
+        return f"in {path}, {_shown(removed or added)} was {'removed' if removed else 'added'}"
     return f"{path} was edited"
 
 
-def _side(diff: str, sign: str) -> str:
-    lines = [text for line in diff.splitlines() if line.startswith(sign) and (text := one_line(line[1:], 400))]
-    shown = " ⏎ ".join(lines[:_LINES_PER_SIDE]) + " ..." * (len(lines) > _LINES_PER_SIDE)
-    return shown and code(cut(shown, 160))
+def _went_down(text: str, diff: str) -> bool:
+    return next(line[0] for line in diff.splitlines() if one_line(line[1:], len(text)) == text) == "-"
+
+
+def _shown(lines: list[str]) -> str:
+    lines = [line for line in lines if not _COMMENT.match(line) or sameness.reads_unsafe(line)] or lines
+    return code(cut(" ⏎ ".join(lines[:_LINES_PER_SIDE]) + " ..." * (len(lines) > _LINES_PER_SIDE), _SIDE_LENGTH))

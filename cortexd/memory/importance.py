@@ -1,7 +1,5 @@
 """Importance: worked out from an observation's use, edges, type and age whenever it is needed, so it is never stale."""
 
-import asyncio
-import logging
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -13,8 +11,6 @@ from cortexd.core.tables import Exported
 from cortexd.graph import edges
 from cortexd.memory.writer import Writer
 from cortexd.store import observations, tables
-
-_log = logging.getLogger(__name__)
 
 _HIGHEST = 5.0
 _BY_TYPE = {"decision": 0.5, "bugfix": 0.3, "pattern": 0.2, "discovery": 0.15}
@@ -94,7 +90,6 @@ def count_access(tx: Connection, id: int, at: datetime) -> None:
 class Importance:
     def __init__(self, db: Database, writer: Writer, half_life: timedelta) -> None:
         self._db, self._writer, self._half_life = db, writer, half_life
-        self._counting: set[asyncio.Task[None]] = set()
 
     def feature(self) -> Feature:
         accesses = Exported(
@@ -102,32 +97,20 @@ class Importance:
         )
         return Feature({GetScore: self.score}, tables=[accesses])
 
-    def accessed(self, id: int, *, needed: bool = False) -> None:
-        """Nobody waits for this: a read must not queue behind an import, or fail on a full disk.
+    def accessed(self, id: int) -> None:
+        self._db.write_soon(count_access, id, now())
 
-        What was `needed` also comes back, if it had been archived for disuse.
-        """
-        self._counting.add(task := asyncio.create_task(self._count(id, now(), needed)))
-        task.add_done_callback(self._counting.discard)
+    def needed(self, tx: Connection, id: int) -> None:
+        """An access that also brings it back, if it had been archived for disuse."""
+        count_access(tx, id, now())
+        if (record := observations.find(tx, id)) and record.has_faded():
+            self._writer.restore(tx, record)
 
     def boosts(self, db: Connection, ids: list[int], at: datetime) -> dict[int, float]:
         return {facts.id: boost(facts, at, self._half_life) for facts in facts_of(db, ids, at)}
 
     async def score(self, request: GetScore, caller: Caller) -> Score:
-        if self._counting:
-            await asyncio.wait(self._counting)
+        await self._db.settled()
         at = now()
         (facts,) = await self._db.read(lambda db: facts_of(db, [observations.kept(db, request.observation_id).id], at))
         return Score(facts.id, score(facts, at), parts(facts, at), facts.accesses, facts.accessed_at)
-
-    async def _count(self, id: int, at: datetime, needed: bool) -> None:
-        def count(tx: Connection) -> None:
-            count_access(tx, id, at)
-            record = observations.find(tx, id) if needed else None
-            if record and record.has_faded():
-                self._writer.restore(tx, record)
-
-        try:
-            await self._db.write(count)
-        except Exception:
-            _log.exception("an access was not counted")

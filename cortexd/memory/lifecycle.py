@@ -142,7 +142,8 @@ class Lifecycle:
     async def archive_faded(self) -> None:
         memory, at = self._options.memory, now()
         faded = functools.partial(is_fading, at=at, days=memory.auto_archive_days, least_score=memory.min_archive_score)
-        condition = "state = 'live'" + ("" if self._options.lifecycle.archive_saved_notes else " AND captured")
+        condition = "state = 'live' AND (kind, type) != ('lesson', 'rule')"  # A rule that is kept is never read.
+        condition += "" if self._options.lifecycle.archive_saved_notes else " AND captured"
 
         def archive(tx: Connection, batch: list[int]) -> int:
             still = {facts.id for facts in importance.facts_of(tx, batch, at) if faded(facts)}

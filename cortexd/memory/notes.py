@@ -93,7 +93,8 @@ class Notes:
             old, at = observations.live(tx, request.id), now()
             names.expect(tx, f"#{old.id}", old.project, request.expected_project)
             if old.kind != "note":
-                cause = f"#{old.id} is a {old.kind}, written from transcripts; it can be deleted but not edited"
+                remedy = "`cortexctl lessons edit` changes it" if old.kind == "lesson" else "it can only be deleted"
+                cause = f"#{old.id} is a {old.kind}, not a note; {remedy}"
                 raise CortexError(cause, "conflict")
             new = replace(old, revision_count=old.revision_count + 1, updated_at=at, **changes)
             if request.find:

@@ -35,6 +35,7 @@ def filled(box, cortex, session):
     old, new = (cortex.call(Save("Port", f"Staging uses port {port}")).id for port in (6100, 6200))
     cortex.call(Relate(new, old, "supersedes", valid_from="2020-01-01"))
     cortex.call(Delete(erased, hard_delete=True))
+    box.answer("SessionStart")
     box.ctl("merge-projects", "kumo-docs", "docs", "--yes")
 
 

@@ -128,20 +128,28 @@ def test_the_real_clients_handshakes_work(box, agent):
     assert "anti-patterns" in result["instructions"]
     mcp.send(rest[0])
     mcp.send(rest[1])
-    assert len(mcp.receive()["result"]["tools"]) == 34
+    assert len(mcp.receive()["result"]["tools"]) == 35
 
 
-@pytest.mark.parametrize(("arguments", "count"), [(["--tools=agent"], 29), (["--tools", "admin,mem_save,other"], 8)])
+@pytest.mark.parametrize(("arguments", "count"), [(["--tools=agent"], 30), (["--tools", "admin,mem_save,other"], 8)])
 def test_a_profile_limits_the_tools(box, arguments, count):
     mcp = box.mcp(*arguments).start()
     assert len(mcp.request("tools/list")["tools"]) == count
-    assert "Unknown tool" in mcp.call("mem_stats" if count == 29 else "mem_search", fails=True)
+    assert "Unknown tool" in mcp.call("mem_stats" if count == 30 else "mem_search", fails=True)
 
 
 def test_the_core_profile_is_small_and_still_takes_every_argument(box):
     mcp = box.mcp("--tools", "core").start()
     tools = mcp.request("tools/list")["tools"]
-    names = {"mem_save", "mem_search", "mem_get_observation", "mem_update", "mem_context", "mem_relate"}
+    names = {
+        "mem_save",
+        "mem_search",
+        "mem_get_observation",
+        "mem_update",
+        "mem_context",
+        "mem_relate",
+        "cortex_lesson",
+    }
     assert {tool["name"] for tool in tools} == names
     assert len(json.dumps(tools, separators=(",", ":"))) / 3 < 2000  # JSON takes a token for each 3 to 4 characters.
     mcp.call("mem_save", title="A", content="b", session_id="unlisted")

@@ -35,6 +35,7 @@ async def test_the_sdks_client_calls_every_tool(box, mcp):
             ["mem_save_prompt", "mem_session_summary", "mem_capture_passive", "mem_suggest_topic_key"], text
         ),
         **dict.fromkeys(["mem_context", "mem_stats", "mem_current_project", "mem_list_projects", "mem_doctor"], {}),  # noqa: RUF024
+        "cortex_lesson": {"prevention": "Use pnpm.", "trigger": "npm"},
         "mem_relate": {"from_id": 1, "to_id": 3, "relation_type": "references", "weight": 2.5},
         "mem_judge": judgment,
         "mem_judge_many": {"judgments": [judgment]},

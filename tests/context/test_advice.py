@@ -68,6 +68,7 @@ def test_codexs_exit_code_is_read_from_its_rollout(box, session, exit_code, spea
 
 def test_each_recorded_event_gets_silence_or_its_own_shape(box):
     box.ctl("ingest", DATA / "codex/sessions")
+    speaking = ("SessionStart", "SubagentStart", "PreToolUse", "PostToolUse")
     for agent, failed in (("claude-code", "PostToolUseFailure"), ("codex", "PostToolUse.failed-command")):
         for file in DATA.glob(f"{agent}/hooks/*.json"):
             event = json.loads(file.read_text())
@@ -76,7 +77,7 @@ def test_each_recorded_event_gets_silence_or_its_own_shape(box):
             if file.stem == failed:
                 assert "PYTHONPATH=src" in box.answer(name, agent, **event)
             else:
-                assert box.hook(name, agent, **event) == "" or name in ("SessionStart", "PostToolUse")
+                assert box.hook(name, agent, **event) == "" or name in speaking
 
 
 def test_after_compaction_a_session_gets_its_own_work_back(box, session):

@@ -4,7 +4,7 @@ import pytest
 
 from cortexd.history import transcript
 from cortexd.history.model import Cursor
-from cortexd.lessons import errors, recoveries, wording
+from cortexd.lessons import errors, events, findings
 from tests.transcripts import IMPORT_ERROR, Transcript
 
 ASSERTION = "E   AssertionError: assert 'a-' == 'a'\n1 failed in 0.1s"
@@ -17,9 +17,13 @@ def past(tmp_path):
     return Transcript(tmp_path, "/home/dev/shop")
 
 
+def found(past):
+    root_of = events.roots(past.cwd)
+    return findings.of(events.of_steps(transcript.read(str(past.path), Cursor()).steps, root_of), 0, root_of)
+
+
 def taught(past):
-    steps = [step for step in transcript.read(str(past.path), Cursor()).steps if step.kind != "other"]
-    return [wording.of(recovery, past.cwd).prevention for recovery in recoveries.find([], steps)]
+    return [finding.prevention for finding in found(past) if not finding.risky]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import sys
 import click
 
 from cortex_client import __version__
+from cortex_client.cli import approvals
 from cortex_client.cli.options import json_option
 from cortex_client.cli.output import local, note, print_json, progress, report, say
 from cortex_client.connection import Client
@@ -16,11 +17,14 @@ from cortex_client.protocol import GetStatus, Status, Wait
 @json_option
 def status(as_json: bool) -> None:
     """Show the daemon's health. Exits 1 if it has a problem."""
-    found = Client().call(GetStatus())
+    client = Client()
+    found = client.call(GetStatus())
     if as_json:
         print_json(found)
     else:
         _show(found)
+        if reminder := approvals.reminder(client):
+            say(f"  waiting     {reminder}")
     sys.exit(0 if found.healthy else 1)
 
 

@@ -1,18 +1,13 @@
 """cortexctl demo: the whole loop, with the real daemon and hook, in a home that is thrown away."""
 
-import contextlib
 import json
-import os
-import signal
 import subprocess
-import tempfile
 import textwrap
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from cortex_client.cli import history, lessons
+from cortex_client.cli import backtest, history, lessons, throwaway
 from cortex_client.cli.output import count, flat, note, say
 from cortex_client.connection import Client
 from cortex_client.protocol import GetEvidence, Lesson, ListLessons
@@ -26,13 +21,16 @@ _MOST_SHOWN = 10
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def demo(paths: tuple[str, ...]) -> None:
     """Watch Cortex learn from transcripts and answer a failure. Uses a few recordings, or yours; keeps nothing."""
-    with _throwaway_daemon() as client:
+    with throwaway.daemon() as client:
         say(f"1. Earlier sessions: {', '.join(paths) or 'recordings of Claude Code and Codex'}", bold=True)
         counts = history.read_transcripts(client, paths or [str(RECORDINGS)])
         say(history.summary(counts))
         for cause in counts.unreadable:
             note(f"Could not read {cause}")
-        learnt = sorted(client.call(ListLessons(all_projects=True)), key=lambda lesson: lesson.kind != "invocation")
+        learnt = sorted(
+            client.call(ListLessons(all_projects=True)),
+            key=lambda lesson: (lesson.kind != "invocation", lesson.kind == "call"),
+        )
         if not learnt:
             say("\nNo lessons: nowhere did a command fail, get fixed and then pass.")
             return
@@ -43,22 +41,9 @@ def demo(paths: tuple[str, ...]) -> None:
         if len(learnt) > _MOST_SHOWN:
             say(f"... and {len(learnt) - _MOST_SHOWN:,} more.\n")
         _replay(client, learnt[0])
+        say("\n5. Had Cortex been there from the first of these sessions on:\n", bold=True)
+        backtest.show(backtest.replay(client, paths or (str(RECORDINGS),)))
     say("\nThe demo's store is gone. To keep what Cortex learns: cortexctl setup claude-code")
-
-
-@contextlib.contextmanager
-def _throwaway_daemon() -> Iterator[Client]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="cortex-") as home:
-        for name in [name for name in os.environ if name.startswith("CORTEX_")]:
-            del os.environ[name]
-        # Lessons need no embedding model, so the demo downloads none.
-        os.environ.update(CORTEX_HOME=home, CORTEX_SEARCH_VECTOR="false")
-        client = Client()
-        try:
-            yield client
-        finally:
-            client.stop_daemon()
 
 
 def _replay(client: Client, lesson: Lesson) -> None:

@@ -24,10 +24,13 @@ def ingest(paths: tuple[str, ...], as_json: bool) -> None:
 
 
 def read_transcripts(client: Client, paths: Iterable[str]) -> Ingested:
-    # Some shells leave the ~ in `make run HISTORY=~/folder` as it is.
-    absolute = [os.path.abspath(os.path.expanduser(path)) for path in paths]
     with progress("Transcripts read:") as show:
-        return client.call(Ingest(absolute), show)
+        return client.call(Ingest(absolute(paths)), show)
+
+
+def absolute(paths: Iterable[str]) -> list[str]:
+    # Some shells leave the ~ in `make run HISTORY=~/folder` as it is.
+    return [os.path.abspath(os.path.expanduser(path)) for path in paths]
 
 
 def summary(counts: Ingested) -> str:

@@ -1,24 +1,41 @@
-"""Commands about lessons."""
+"""Commands about lessons and rules."""
 
 import click
 import msgspec
 
-from cortex_client.cli.options import all_option, json_option, project_option
-from cortex_client.cli.output import count, flat, local, note, print_json, say
+from cortex_client import protocol as p
+from cortex_client.cli import approvals
+from cortex_client.cli.options import all_option, from_input, id_argument, json_option, project_option, scope_choice
+from cortex_client.cli.output import count, flat, local, note, print_json, progress, report, say
 from cortex_client.connection import Client
-from cortex_client.protocol import GetEvidence, Lesson, ListLessons
+from cortex_client.protocol.lessons import STATUSES
+
+_ABOUT = {"machine": "this machine", "tool": "a tool", "user": "you"}
+_MOST_STEPS = 6
 
 
-@click.command(epilog="Example: cortexctl lessons --all --evidence")
+@click.group(invoke_without_command=True, epilog="Example: cortexctl lessons --all --evidence")
 @click.option("--evidence", "with_evidence", is_flag=True, help="Also show the steps that each was learnt from.")
+@click.option(
+    "--status", type=click.Choice(["all", *STATUSES], case_sensitive=False), help="These, not those in force."
+)
 @project_option
 @all_option
 @json_option
-def lessons(with_evidence: bool, project: str, everywhere: bool, as_json: bool) -> None:
-    """List the lessons (anti-patterns): failures with a verified fix."""
+@click.pass_context
+def lessons(
+    context: click.Context, with_evidence: bool, status: str | None, project: str, everywhere: bool, as_json: bool
+) -> None:
+    """List the lessons (anti-patterns) and rules in force."""
+    if context.invoked_subcommand:
+        if any(context.params.values()):
+            raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
+        return
     client = Client()
-    found = client.call(ListLessons(project, everywhere))
-    evidence = {lesson.id: client.call(GetEvidence(lesson.id)) for lesson in found if with_evidence}
+    found = client.call(
+        msgspec.convert({"project": project, "all_projects": everywhere, "status": status or ""}, p.ListLessons)
+    )
+    evidence = {lesson.id: client.call(p.GetEvidence(lesson.id)) for lesson in found if with_evidence}
     if as_json:
         print_json(
             [msgspec.structs.asdict(one) | ({"evidence": evidence[one.id]} if evidence else {}) for one in found]
@@ -26,15 +43,158 @@ def lessons(with_evidence: bool, project: str, everywhere: bool, as_json: bool) 
         return
     for lesson in found:
         show(lesson)
-        for step in evidence.get(lesson.id, []):
-            say(f"    {local(step.at)}  {step.role:8}{flat(step.action)}")
+        _show_steps(evidence.get(lesson.id, []))
         say()
     if not found:
         hint = "`cortexctl ingest PATH` learns from past sessions." if everywhere else "--all covers every project."
         note(f"No lessons {'yet' if everywhere else 'in this project'}; {hint}")
+    if reminder := approvals.reminder(client):
+        note(f"{reminder}.")
 
 
-def show(lesson: Lesson) -> None:
-    say(f"#{lesson.id} {lesson.project}: {lesson.trigger}", bold=True)
-    say(f"  failure     {lesson.failure}\n  prevention  {lesson.prevention}")
-    say(f"  seen        in {count(lesson.sessions, 'session')}, last on {local(lesson.last_seen)}")
+@lessons.command(epilog="Example: cortexctl lessons add 'Use pnpm in this repository.' --trigger npm")
+@click.argument("prevention", metavar="RULE")
+@click.option("--trigger", default="", metavar="COMMAND", help="The command that it is against, or its start.")
+@click.option("--failure", default="", help="What goes wrong otherwise.")
+@click.option("--scope", type=scope_choice, default="project", help="With personal, it holds in every project.")
+@project_option
+@json_option
+def add(prevention: str, trigger: str, failure: str, scope: str, project: str, as_json: bool) -> None:
+    """Add a rule. At a terminal it holds at once; from a script or an agent it waits for approval."""
+    _report(Client().call(p.AddLesson(from_input(prevention), trigger, failure, scope, project)), as_json)
+
+
+@lessons.command("show", epilog="Example: cortexctl lessons show 12")
+@id_argument
+@json_option
+def show_one(id: int, as_json: bool) -> None:
+    """Show a lesson with its evidence, and how often it was told."""
+    lesson = Client().call(p.GetLesson(id))
+    if as_json:
+        print_json(lesson)
+        return
+    show(lesson)
+    for symptom in lesson.symptoms:
+        if (symptom.trigger, symptom.failure) != (lesson.trigger, lesson.failure):
+            say(f"  also        {flat(symptom.trigger, 80)}: {flat(symptom.failure, 120)}")
+    say(f"  told        {', '.join(f'{what} {number:,}' for what, number in lesson.told.items()) or 'never'}")
+    _show_steps(lesson.evidence)
+
+
+@lessons.command(epilog="Example: cortexctl lessons edit 12 --prevention 'Run `make test` instead.'")
+@id_argument
+@click.option("--prevention", help="What to do.")
+@click.option("--trigger", metavar="COMMAND", help="Of a rule: the command that it is against; '' for none.")
+@click.option("--failure", help="Of a rule: what goes wrong otherwise.")
+@json_option
+def edit(id: int, as_json: bool, **given: str | None) -> None:
+    """Change a lesson's words; with no option, asks for them. Away from a terminal, the change waits for approval."""
+    client = Client()
+    if all(text is None for text in given.values()):
+        lesson = client.call(p.GetLesson(id))
+        names = ("prevention", "trigger", "failure") if lesson.kind == "rule" else ("prevention",)
+        given |= approvals.ask_for({name: getattr(lesson, name) for name in names}, "give --prevention")
+    _report(client.call(p.EditLesson(id, **given)), as_json)
+
+
+@lessons.command(epilog="Example: cortexctl lessons approve 12")
+@id_argument
+@json_option
+def approve(id: int, as_json: bool) -> None:
+    """Approve a lesson, so that it stops its command once in a session. It needs a terminal."""
+    _report(Client().call(p.ApproveLesson(id)), as_json)
+
+
+@lessons.command(epilog="Example: cortexctl lessons forget 12")
+@id_argument
+@json_option
+def forget(id: int, as_json: bool) -> None:
+    """Delete a lesson or rule. It is not learnt again."""
+    lesson = Client().call(p.ForgetLesson(id))
+    report(lesson, f"Forgot #{id}. `cortexctl restore {id}` brings it back.", as_json)
+
+
+@click.command(epilog="Example: cortexctl relearn")
+@json_option
+def relearn(as_json: bool) -> None:
+    """Learn all lessons again from the stored steps, as after an upgrade. Approvals, edits and deletions stay."""
+    with progress("Sessions studied:") as on_progress:
+        done = Client().call(p.Relearn(), on_progress)
+    lessons = f"{done.added:,} added, {done.changed:,} changed, {done.removed:,} removed, {done.kept:,} as they were"
+    report(done, f"Studied {count(done.steps, 'step')}. Lessons: {lessons}.", as_json)
+
+
+@click.command(epilog="Example: make test 2>&1 | tail -40 | cortexctl why -")
+@click.argument("error", nargs=-1, required=True, metavar="ERROR")
+@project_option
+@all_option
+@json_option
+def why(error: tuple[str, ...], project: str, everywhere: bool, as_json: bool) -> None:
+    """Show an error's cause, and the failures, fixes, files and projects linked to it. `-` reads standard input."""
+    chains = Client().call(p.Why(from_input(" ".join(error)), project, everywhere))
+    if as_json:
+        print_json(chains)
+        return
+    for chain in chains:
+        _show_chain(chain)
+    if not chains:
+        note(f"Cortex has not seen this error{'' if everywhere else ' in this project; --all covers every project'}.")
+
+
+def show(lesson: p.Lesson) -> None:
+    is_rule = lesson.kind == "rule"
+    say(f"#{lesson.id} {lesson.project}: {'rule' if is_rule else lesson.trigger}", bold=True)
+    fields = {
+        "trigger": lesson.trigger * is_rule,
+        "failure": lesson.failure,
+        "cause": lesson.cause,
+        "prevention": lesson.prevention,
+        "about": _ABOUT.get(lesson.about, "") and f"{_ABOUT[lesson.about]}, so it holds in other projects too",
+        "status": "" if lesson.status == "verified" else _status(lesson),
+        "seen": f"in {count(lesson.sessions, 'session')}, last on {local(lesson.last_seen)}" * bool(lesson.sessions),
+    }
+    for name, text in fields.items():
+        if text:
+            say(f"  {name:12}{text}")
+
+
+def _status(lesson: p.Lesson) -> str:
+    return f"retired, since {lesson.retired}" if lesson.retired else lesson.status
+
+
+def _report(lesson: p.LessonDetail, as_json: bool) -> None:
+    if as_json:
+        print_json(lesson)
+        return
+    show(lesson)
+    if lesson.approval_id:
+        note(f"It waits for a person to run `cortexctl approvals approve {lesson.approval_id}` at a terminal.")
+    elif lesson.kind == "rule" and lesson.status == "approved" and not lesson.trigger:
+        note(
+            f"It is in each brief. To have it stop a command too: cortexctl lessons edit {lesson.id} --trigger COMMAND"
+        )
+
+
+def _show_steps(steps: list[p.Evidence], indent: int = 4) -> None:
+    for step in steps:
+        say(f"{' ' * indent}{local(step.at)}  {step.role:8}{flat(step.action or step.excerpt)}")
+
+
+def _show_chain(chain: p.Chain) -> None:
+    matched = {"cause": " (met with other errors)", "wording": " (of an error in similar words)"}.get(
+        chain.matched_by, ""
+    )
+    say(f"Cause: {chain.cause or 'not known'}{matched}", bold=True)
+    say(f"  projects    {', '.join(chain.projects)}; {count(chain.sessions, 'session')}")
+    for failure in chain.failures[:3]:
+        say(f"  failure     {local(failure.at)}  {flat(failure.action, 80)}: {flat(failure.failure, 120)}")
+    for lesson in chain.lessons:
+        about = f", about {_ABOUT[lesson.about]}" if lesson.about in _ABOUT else ""
+        say(f"  fix         {lesson.prevention} (#{lesson.id} in {lesson.project}{about}; {_status(lesson)})")
+        if lesson.files:
+            say(f"    files     {', '.join(lesson.files)}")
+        latest = [step for step in lesson.evidence if step.session_id == lesson.evidence[-1].session_id]
+        _show_steps(latest[-_MOST_STEPS:])
+    if not chain.lessons:
+        say("  fix         none is verified")
+    say()

@@ -6,6 +6,8 @@ import click
 
 from cortex_client import __version__
 from cortex_client.cli import (
+    approvals,
+    backtest,
     daemon,
     demo,
     doors,
@@ -33,6 +35,11 @@ cli = click.version_option(__version__, message="%(version)s")(
             demo.demo,
             setup.setup,
             lessons.lessons,
+            lessons.why,
+            approvals.approvals,
+            approvals.audit,
+            lessons.relearn,
+            backtest.backtest,
             notes.save,
             notes.show,
             notes.edit,

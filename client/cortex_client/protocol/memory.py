@@ -66,7 +66,7 @@ class Revision(Struct):
 
 class Entity(Struct, frozen=True):
     kind: str
-    """file, url, package or symbol"""
+    """cause, file, url, package or symbol"""
     name: str
 
 

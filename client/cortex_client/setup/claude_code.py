@@ -19,9 +19,10 @@ _MARK = "# cortex-hook"
 # Each event, with the tool that it is limited to.
 _EVENTS = {
     "SessionStart": None,
+    "SubagentStart": None,
     "PreToolUse": "Bash",
     "PostToolUse": "Bash",
-    "PostToolUseFailure": "Bash",
+    "PostToolUseFailure": None,
     "Stop": None,
     "SessionEnd": None,
 }
@@ -101,6 +102,9 @@ def _add_hooks(document: Document, line: str) -> None:
         installed = [entry for group in groups for entry in _own_hooks(group)]
         for entry in installed:
             entry["command"] = line
+        for group in groups if not tool else ():
+            if _own_hooks(group) and _own_hooks(group) == group["hooks"]:  # An earlier setup may have limited it.
+                group.pop("matcher", None)
         if not installed:
             matcher = {"matcher": tool} if tool else {}
             groups.append({**matcher, "hooks": [{"type": "command", "command": line, "timeout": _TIMEOUT_SECONDS}]})

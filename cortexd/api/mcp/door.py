@@ -68,7 +68,7 @@ def _parsed(line: bytes) -> Any:
 
 
 async def serve(channel: Channel, hello: Hello, operations: Operations, options: Settings) -> None:
-    caller = Caller(hello.folder, "agent", {name.strip() for name in hello.projects.splitlines()} - {""})
+    caller = Caller(hello.folder, "agent", named_projects={name.strip() for name in hello.projects.splitlines()} - {""})
     tools = Tools(operations, hello.tools or options.mcp.tools, caller)
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:

@@ -67,7 +67,15 @@ def _consolidation(_: p.Consolidate, found: p.Consolidation) -> object:
     return "\n".join(lines)
 
 
+def _proposed(_: p.AddLesson, rule: p.LessonDetail) -> str:
+    if rule.approval_id:
+        asking = "Tell the user to run `cortexctl approvals` in a terminal of their own."
+        return f"Rule #{rule.id} is proposed, and holds once it is approved. {asking}"
+    return f"The user has already {rule.status} this rule (#{rule.id})."
+
+
 VOICES: dict[Kind, Voice] = {
+    p.AddLesson: Voice(_proposed),
     p.Relate: Voice(_related),
     p.GetGraph: Voice(lambda _, found: "\n".join(graph_text.tree(found))),
     p.GetScore: Voice(_score),

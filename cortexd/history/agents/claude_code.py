@@ -19,6 +19,7 @@ _REFUSAL = re.compile(
     r"|<tool_use_error>(?:Cancelled|Sibling|Blocked|InputValidationError)"
     r"|Claude requested permissions|This command requires approval|Operation stopped by hook"
 )
+_REFUSED_WITH_WORDS = re.compile(r"The user doesn't want to proceed with this tool use\.[^\n]{0,300}the user said:")
 _IN_BACKGROUND = re.compile(r"Command (?:running in background|was manually backgrounded|did not complete)")
 _CLIENT_TEXT = re.compile(
     r"\s*(?:<(?:command-|local-command-|bash-|task-notification|teammate-message|user-prompt-submit-hook)"
@@ -104,6 +105,10 @@ def exit_code_and_output(text: str) -> tuple[int | None, str]:
     return (int(stated[1][:9]), text[stated.end() :]) if stated else (None, text)
 
 
+def is_unfinished(details: dict[Any, Any]) -> bool:
+    return bool(details.get("backgroundTaskId") or details.get("interrupted"))
+
+
 def _typed(text: str) -> str:
     """The part of a user record that the user wrote."""
     if command := _SLASH_COMMAND.match(text):
@@ -128,9 +133,9 @@ def _call(block: _Block, recorder: Recorder) -> None:
         ):
             recorder.edit(block.id, block.name, path, diff_of("", new))
         case _, {"file_path": str(subject)} | {"description": str(subject)} | {"pattern": str(subject)}:
-            recorder.other(block.id, block.name, subject)
+            recorder.other(block.id, block.name, subject, block.input)
         case _:
-            recorder.other(block.id, block.name, "")
+            recorder.other(block.id, block.name, "", block.input)
 
 
 def _result(block: _Block, record: _Record, recorder: Recorder) -> None:
@@ -142,11 +147,15 @@ def _result(block: _Block, record: _Record, recorder: Recorder) -> None:
         exit_code, text = exit_code_and_output(text)
     elif text.startswith("<persisted-output>") and isinstance(details.get("stdout"), str):
         text = details["stdout"]
+    # Any other tool's own error could begin with these words.
+    if (refusal := _REFUSED_WITH_WORDS.match(text)) and status == "refused":
+        calls = recorder.cursor.calls.get(block.tool_use_id, [])
+        if record.tool_denial_kind or any(call.kind != "other" for call in calls):
+            recorder.prompt(block.tool_use_id, _typed(text[refusal.end() :]), record.timestamp)
     recorder.result(block.tool_use_id, status, text, record.timestamp, exit_code)
 
 
 def _status(block: _Block, record: _Record, text: str, details: dict[str, Any]) -> Status:
     if block.is_error:
         return "refused" if record.tool_denial_kind or _REFUSAL.match(text) else "failed"
-    unfinished = details.get("backgroundTaskId") or details.get("interrupted") or _IN_BACKGROUND.match(text)
-    return "unknown" if unfinished else "ok"
+    return "unknown" if is_unfinished(details) or _IN_BACKGROUND.match(text) else "ok"

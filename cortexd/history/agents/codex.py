@@ -153,7 +153,7 @@ def _call(id: str, tool: str, arguments: Any, recorder: Recorder) -> None:
             if polled := recorder.cursor.aliases.get(f"process {process}"):
                 recorder.cursor.aliases[id] = polled
         case _:
-            recorder.other(id, tool, "")
+            recorder.other(id, tool, "", arguments)
 
 
 def _patch(id: str, patch: str, recorder: Recorder) -> None:

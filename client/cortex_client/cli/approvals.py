@@ -1,0 +1,177 @@
+"""Commands about the approval queue and the audit log."""
+
+import sys
+from collections.abc import Iterator
+from typing import Literal
+
+import click
+
+from cortex_client import protocol as p
+from cortex_client import terminal
+from cortex_client.cli.options import ID, json_option
+from cortex_client.cli.output import count, local, note, print_json, report, say
+from cortex_client.connection import Client
+from cortex_client.errors import CortexError
+
+Decision = Literal["approve", "reject", "defer"]
+
+_ANSWERS: dict[str, Decision] = {"a": "approve", "e": "approve", "r": "reject", "d": "defer"}
+_ids_argument = click.argument("ids", nargs=-1, required=True, type=ID, metavar="ID...")
+
+
+@click.group(invoke_without_command=True, epilog="Example: cortexctl approvals")
+@click.option("--list", "only_list", is_flag=True, help="Only list them, even at a terminal.")
+@click.option("--deferred", is_flag=True, help="Also those that were put off.")
+@json_option
+@click.pass_context
+def approvals(context: click.Context, only_list: bool, deferred: bool, as_json: bool) -> None:
+    """Go through what waits for your approval, one by one. Away from a terminal, list it."""
+    if context.invoked_subcommand:
+        if any(context.params.values()):
+            raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
+        return
+    client = Client()
+    waiting = client.call(p.ListApprovals(deferred))
+    if as_json:
+        print_json(waiting)
+        return
+    for approval in waiting:
+        _show(approval)
+        if terminal.has_person() and sys.stdout.isatty() and not only_list and not _ask(client, approval):
+            return
+        say()
+    if not waiting:
+        note("Nothing waits for approval.")
+
+
+@approvals.command(epilog="Example: cortexctl approvals approve 3 4")
+@_ids_argument
+@json_option
+def approve(ids: tuple[int, ...], as_json: bool) -> None:
+    """Approve. It needs a terminal."""
+    _decide([p.Decide(id, "approve") for id in ids], as_json)
+
+
+@approvals.command(epilog="Example: cortexctl approvals reject 3")
+@_ids_argument
+@json_option
+def reject(ids: tuple[int, ...], as_json: bool) -> None:
+    """Reject. Cortex does not propose the same again."""
+    _decide([p.Decide(id, "reject") for id in ids], as_json)
+
+
+@approvals.command(epilog="Example: cortexctl approvals defer 3 --days 30")
+@_ids_argument
+@click.option("--days", type=click.IntRange(1, 3650), default=7, show_default=True, help="For how long.")
+@json_option
+def defer(ids: tuple[int, ...], days: int, as_json: bool) -> None:
+    """Put off."""
+    _decide([p.Decide(id, "defer", days=days) for id in ids], as_json)
+
+
+@approvals.command(epilog="Example: cortexctl approvals edit 3 --set 'trigger=npm install'")
+@click.argument("id", type=ID)
+@click.option("--set", "settings", multiple=True, metavar="NAME=TEXT", help="A new text. With none, asks for each.")
+@json_option
+def edit(id: int, settings: tuple[str, ...], as_json: bool) -> None:
+    """Approve it in other words. It needs a terminal."""
+    if any("=" not in setting for setting in settings):
+        raise click.UsageError("--set takes NAME=TEXT.")
+    texts = dict(setting.split("=", 1) for setting in settings)
+    for approval in [] if texts else Client().call(p.ListApprovals(include_deferred=True)):
+        if approval.id == id:
+            _show(approval)
+            texts = ask_for(approval.texts, "run the command there yourself")
+    _decide([p.Decide(id, "approve", texts)], as_json)
+
+
+@click.group(invoke_without_command=True, epilog="Example: cortexctl audit --limit 200")
+@click.option("--limit", type=click.IntRange(1, 1000), default=50, show_default=True, help="How many of the latest.")
+@json_option
+@click.pass_context
+def audit(context: click.Context, limit: int, as_json: bool) -> None:
+    """Show the log of proposals and decisions."""
+    if context.invoked_subcommand:
+        if as_json:
+            raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
+        return
+    entries = Client().call(p.ListAudit(limit))
+    if as_json:
+        print_json(entries)
+        return
+    for entry in entries:
+        subject = f"{entry.approval_id} ({entry.kind})" if entry.approval_id else f"{entry.kind} {entry.target[:12]}"
+        say(f"{entry.seq:>5}  {local(entry.at)}  {entry.actor:7} {entry.action:10} {subject}".rstrip())
+    if not entries:
+        note("The audit log is empty.")
+
+
+@audit.command(epilog="Example: cortexctl audit verify")
+@json_option
+def verify(as_json: bool) -> None:
+    """Check the log's chain of hashes. Exits 1 if an entry was altered, removed or moved."""
+    found = Client().call(p.VerifyAudit())
+    if found.ok or as_json:
+        report(found, f"The audit log is whole. Entries: {found.entries:,}. Last hash: {found.head}", as_json)
+    if not found.ok:
+        raise CortexError(f"the audit log is broken: {'; '.join(found.problems)}")
+
+
+def reminder(client: Client) -> str:
+    waiting = len(client.call(p.ListApprovals()))
+    return f"{count(waiting, 'proposal')} to approve or reject: `cortexctl approvals`" if waiting else ""
+
+
+def ask_for(texts: dict[str, str], remedy: str) -> dict[str, str]:
+    if not terminal.has_person():
+        raise CortexError(f"editing needs a person at a terminal; {remedy}", "conflict")
+    note("Type each new text. Enter keeps the present one, and - empties it.")
+    answers = {name: click.prompt(name, text, show_default=False, err=True) for name, text in _each_shown(texts)}
+    return {name: "" if answer == "-" else answer for name, answer in answers.items()}
+
+
+def _each_shown(texts: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for name, text in texts.items():
+        note(f"  now: {text or '(empty)'}")
+        yield name, text
+
+
+def _ask(client: Client, approval: p.Approval) -> bool:
+    """False if the user has had enough."""
+    while True:
+        question = "[a]pprove, [r]eject, [e]dit, [d]efer, [s]kip or [q]uit"
+        answer = click.prompt(
+            question, "s", type=click.Choice("aredsq", case_sensitive=False), show_choices=False, err=True
+        )
+        if answer not in _ANSWERS:
+            return bool(answer != "q")
+        try:
+            texts = ask_for(approval.texts, "") if answer == "e" else {}
+            say(_outcome(client.call(p.Decide(approval.id, _ANSWERS[answer], texts))))
+            return True
+        except CortexError as error:
+            note(f"Not done: {error}")
+
+
+def _decide(requests: list[p.Decide], as_json: bool) -> None:
+    client, decided = Client(), []
+    for request in requests:
+        decided.append(approval := client.call(request))
+        if not as_json:
+            _show(approval)
+            say(_outcome(approval))
+    if as_json:
+        print_json(decided)
+
+
+def _outcome(approval: p.Approval) -> str:
+    if approval.state == "pending" and approval.deferred_until:
+        return f"Deferred until {local(approval.deferred_until)}."
+    return f"{approval.state.capitalize()}."
+
+
+def _show(approval: p.Approval) -> None:
+    say(f"{approval.id}. [{approval.kind}] {approval.project}: {approval.title}", bold=True)
+    for name, text in (approval.texts | {"if approved": approval.effect}).items():
+        if text:
+            say(f"  {name:12}{text}")

@@ -1,0 +1,111 @@
+"""The words in which an agent is told. Only a verified fix and an approved rule are put as instructions."""
+
+from cortexd.core.text import code, one_line, quoted
+from cortexd.history.shell import Command
+from cortexd.lessons.book import Known
+from cortexd.lessons.forecast import Hazard
+from cortexd.lessons.trials import Failure
+
+_ABOUT = {"machine": "this machine", "tool": "the tool"}
+_COMMAND_LENGTH = 100
+_ERROR_LENGTH = 160
+_GOES_THROUGH = "If it is needed all the same, run it again: it will not be stopped twice."
+
+
+def warning(hazard: Hazard, project: str) -> str:
+    opening = f"Cortex expects {_command(hazard.command)} to fail"
+    where = "in one session" if hazard.sessions == 1 else f"in {hazard.sessions} sessions"
+    match hazard.lesson, hazard.failure:
+        case Known() as lesson, _ if lesson.project != project:
+            return f"{opening}{_source(lesson, project)}: {_past(lesson, project)}"
+        case Known() as lesson, _:
+            is_its_own = lesson.trigger.endswith(hazard.command.text)
+            fix = lesson.prevention if is_its_own else _in_general(lesson)
+            return f"{opening}{_source(lesson, project)}: it failed here {where} with {_error(lesson.failure)}. {fix}"
+        case _, Failure() as failure:
+            record = f"It failed here {where} with {_error(failure.line)}, and has not passed since."
+            return f"{opening}{_because(failure)}. {record} {_way_out(failure)}"
+    raise ValueError("a hazard has a lesson or a failure")
+
+
+def reminder(rule: Known, command: Command) -> str:
+    return f"The user has a rule about {_command(command)} (#{rule.id}): {rule.prevention}{_otherwise(rule)}"
+
+
+def stop(reasons: list[str]) -> str:
+    return f"This command was not run. {' '.join(reasons)} {_GOES_THROUGH}"
+
+
+def answer(lesson: Known, project: str, was_warned: bool) -> str:
+    if was_warned:
+        return f"As Cortex expected{_source(lesson, project)}. {_fix(lesson, project)}"
+    return f"Cortex knows this error{_source(lesson, project)}: {_past(lesson, project)} The check passed after that."
+
+
+def entered_before(folder: str) -> str:
+    return (
+        f"Cortex saw {code(f'cd {folder}')} pass earlier in this session. The shell keeps its folder between commands."
+    )
+
+
+def briefed_lesson(lesson: Known, project: str) -> str:
+    origin = (
+        f"(About {_ABOUT[lesson.about]}, from {one_line(lesson.project, 60)}.) " if lesson.project != project else ""
+    )
+    return f"- {origin}{_past(lesson, project)}"
+
+
+def briefed_rule(rule: Known) -> str:
+    covers = f" (Not {code(rule.trigger)}.)" if rule.trigger and rule.trigger not in rule.prevention else ""
+    return f"- {rule.prevention}{covers}{_otherwise(rule)}"
+
+
+def briefed_fact(failure: Failure) -> str:
+    fact = f"- {code(one_line(failure.action, _COMMAND_LENGTH))} keeps failing with {_error(failure.line)}."
+    return f"{fact} {_way_out(failure)}" if failure.blame == "glob" else fact
+
+
+def _past(lesson: Known, project: str) -> str:
+    if lesson.project != project:  # Another project's files and arguments mean nothing here.
+        return f"{lesson.cause}. {_fix(lesson, project)}"
+    return (
+        f"{code(one_line(lesson.trigger, _COMMAND_LENGTH))} failed with {_error(lesson.failure)}. {lesson.prevention}"
+    )
+
+
+def _fix(lesson: Known, project: str) -> str:
+    return lesson.prevention if lesson.project == project else _in_general(lesson)
+
+
+def _in_general(lesson: Known) -> str:
+    return lesson.remedy if lesson.remedy and not lesson.edited else lesson.prevention
+
+
+def _source(lesson: Known, project: str) -> str:
+    if lesson.project != project:
+        return f" (lesson #{lesson.id}, about {_ABOUT[lesson.about]}, from the project {one_line(lesson.project, 60)})"
+    return f" (lesson #{lesson.id})" if lesson.id else " (from this session)"
+
+
+def _because(failure: Failure) -> str:
+    return f": {failure.cause}" if failure.cause and failure.blame != "glob" else ""
+
+
+def _way_out(failure: Failure) -> str:
+    return (
+        "The shell takes it for a pattern of files: put it in quotes."
+        if failure.blame == "glob"
+        else "No fix is known."
+    )
+
+
+def _otherwise(rule: Known) -> str:
+    return f" Otherwise: {quoted(rule.failure, _ERROR_LENGTH)}" if rule.failure else ""
+
+
+def _command(command: Command) -> str:
+    return code(one_line(command.text, _COMMAND_LENGTH))
+
+
+def _error(line: str) -> str:
+    return quoted(line, _ERROR_LENGTH)

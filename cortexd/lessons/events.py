@@ -1,0 +1,55 @@
+"""A thread's steps, each with what can be told of it from the steps before."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from cortexd.history import commands
+from cortexd.history.model import Step
+from cortexd.history.recorder import diff_of
+from cortexd.history.shell import Command
+from cortexd.lessons import attempts, scene, traits
+from cortexd.lessons.attempts import Attempt
+from cortexd.lessons.scene import Scene
+from cortexd.lessons.traits import Trait
+from cortexd.store import repository
+
+Roots = Callable[[str], str]
+
+
+class Event(NamedTuple):
+    step: Step
+    attempt: Attempt
+    traits: dict[Command, tuple[Trait, ...]]
+    rewrites: dict[Command, Step]
+    """For each command that wrote a known script anew: the edit that this amounts to."""
+
+
+def roots(session_folder: str) -> Roots:
+    """Gives the folder from which paths are told: the checkout's root, or else where the session began."""
+    return functools.cache(lambda folder: repository.root_as_written(folder) or session_folder)
+
+
+def of_steps(steps: Iterable[Step], root_of: Roots) -> list[Event]:
+    so_far = Scene()
+    return [of_step(step, root_of, so_far) for step in steps]
+
+
+def of_step(step: Step, root_of: Roots, so_far: Scene) -> Event:
+    """Moves the scene on."""
+    event = Event(step, attempts.of_step(step), {}, {})
+    if step.kind == "edit" and step.status == "ok":
+        so_far.make(step.action)
+        so_far.scripts.pop(step.action, None)
+    for command in event.attempt.line if step.status != "refused" else ():
+        event.traits[command] = traits.of(command, root_of(command.folder), so_far)
+        path = scene.written(command) if command.heredoc and commands.edits_files(command) else ""
+        before = so_far.scripts.get(path)
+        so_far.enter(command)
+        if before is not None:
+            event.rewrites[command] = replace(
+                step, kind="edit", action=path, output=diff_of(before, so_far.scripts[path])
+            )
+    return event

@@ -1,0 +1,134 @@
+"""One stretch of a thread, from its steps and prompts to what is stored of them."""
+
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from cortexd.core.database import Connection
+from cortexd.core.text import derived_uid
+from cortexd.history import shell, steps
+from cortexd.history.model import Step
+from cortexd.lessons import book, events, findings, merging, recoveries, retirement, sayings, shelf, track, trials
+from cortexd.lessons.findings import Finding
+from cortexd.lessons.sayings import Saying
+from cortexd.lessons.shelf import Shelf
+from cortexd.lessons.trials import Trial
+from cortexd.store import observations, sessions
+
+_STEPS_AT_A_TIME = 500
+_PROMPTS_AT_A_TIME = 50
+_TEMPORARY = ("/tmp/", "/private/", "/var/folders/", "/var/tmp/")
+
+
+class Place(Struct, frozen=True):
+    """How far a thread has been studied."""
+
+    last_step: int = 0
+    last_prompt: int = 0
+
+
+class Prompt(Struct, frozen=True):
+    id: int
+    uid: str
+    content: str
+    created_at: datetime
+
+
+class Stretch(Struct, frozen=True):
+    session: sessions.SessionRow
+    earlier: list[Step]
+    new: list[Step]
+    prompts: list[tuple[Prompt, list[Step]]]
+    end: Place
+
+
+class Learnt(Struct, frozen=True):
+    session: sessions.SessionRow
+    findings: list[Finding]
+    trials: list[Trial]
+    sayings: list[tuple[Prompt, Saying]]
+
+    def folders(self) -> set[str]:
+        return {trial.folder for trial in self.trials} | {
+            folder for one in self.findings for folder in (one.failed_in, one.fixed_in)
+        }
+
+
+def next_stretch(db: Connection, thread: str, start: Place) -> Stretch | None:
+    new, last_step = steps.after(db, thread, start.last_step, _STEPS_AT_A_TIME)
+    sql = "SELECT * FROM prompt WHERE session_id = ? AND source = 'user' AND id > ? ORDER BY id LIMIT ?"
+    prompts = db.all(Prompt, sql, thread, start.last_prompt, _PROMPTS_AT_A_TIME)
+    if not (new or prompts) or not (session := sessions.find(db, new[0].session_id if new else thread)):
+        return None
+    earlier = steps.up_to(db, thread, start.last_step, recoveries.LOOK_BACK) if new else []
+    told = [(prompt, steps.before(db, thread, prompt.created_at, sayings.STEPS_OF_CONTEXT)) for prompt in prompts]
+    return Stretch(session, earlier, new, told, Place(last_step, prompts[-1].id if prompts else start.last_prompt))
+
+
+def learn(stretch: Stretch) -> Learnt:
+    root_of, start = events.roots(stretch.session.directory or ""), len(stretch.earlier)
+    seen = events.of_steps([*stretch.earlier, *stretch.new], root_of)
+    return Learnt(
+        stretch.session,
+        findings.of(seen, start, root_of),
+        [
+            trial
+            for at in range(start, len(seen))
+            for trial in trials.of(seen[at], seen[max(0, at - recoveries.LOOK_BACK) : at])
+        ],
+        [(prompt, saying) for prompt, before in stretch.prompts for saying in sayings.find(prompt.content, before)],
+    )
+
+
+def store(tx: Connection, lessons: Shelf, learnt: Learnt, owners: dict[str, str | None]) -> set[int]:
+    """`owners` has the project of each folder that is in a repository. Returns the lessons to review."""
+    session, touched = learnt.session, set()
+    homes = {folder: project_of(folder, owner, session.project, session.directory) for folder, owner in owners.items()}
+    for project in set(filter(None, homes.values())):
+        own = [trial for trial in learnt.trials if homes[trial.folder] == project]
+        track.add(tx, project, own)
+        touched |= retirement.affected(tx, project, own)
+    for finding in learnt.findings:
+        # That the command passes in another repository fixes nothing.
+        stayed = owners[finding.failed_in] in (None, owners[finding.fixed_in])
+        if stayed and (home := homes[finding.failed_in]) and (id := merging.record(tx, lessons, home, finding)):
+            touched.add(id)
+    for prompt, saying in learnt.sayings if session.project else ():
+        _propose(tx, lessons, session, prompt, saying)
+    return touched
+
+
+def project_of(folder: str, owner: str | None, session_project: str | None, session_folder: str | None) -> str | None:
+    """That of the repository that a command ran in, or else its session's, unless it ran in a scratch folder."""
+    is_scratch = f"{folder}/".startswith(_TEMPORARY) and not shell.is_inside(folder, session_folder or "")
+    return owner or (None if is_scratch else session_project)
+
+
+def _propose(tx: Connection, lessons: Shelf, session: sessions.SessionRow, prompt: Prompt, saying: Saying) -> None:
+    gist = (
+        (saying.trigger, saying.instead) if saying.trigger and saying.instead else book.normal_text(saying.prevention)
+    )
+    keys = [derived_uid("said", prompt.uid, saying.words), derived_uid("rule", session.project, gist)]
+    uid, at = book.owner(tx, keys) or keys[-1], prompt.created_at
+    tx.executemany("REPLACE INTO lesson_origin VALUES (?, ?)", ((key, uid) for key in keys))
+    if observations.is_taken(tx, uid) and book.is_put_away(tx, uid):
+        return
+    new = book.Row(
+        kind="rule",
+        status="proposed",
+        trigger=saying.trigger,
+        failure="",
+        prevention=saying.prevention,
+        fix=saying.instead,
+        first_seen=at,
+        last_seen=at,
+    )
+    record = observations.with_uid(tx, uid) or replace(
+        shelf.draft(uid, session.project, session.id, "user", new), captured=True
+    )
+    row = book.row(tx, record.id) or new
+    if row.retired and at > record.updated_at:  # The user has gone back to it.
+        row = replace(row, status="proposed", retired="")
+    record = lessons.put(tx, record, replace(row, first_seen=min(row.first_seen, at), last_seen=max(row.last_seen, at)))
+    merging.cite(tx, record.id, prompt.uid, "said", session.id, at, session.directory or "", "", saying.words)
