@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from cortex_client.protocol import GetStatus, Wait
+from tests.project import Project
 from tests.sandbox import Sandbox
 from tests.transcripts import Transcript
 
@@ -41,3 +42,23 @@ def with_model(box, cortex):
 def session(box):
     """Starts a transcript, by default in the sandbox's repository."""
     return lambda cwd=None: Transcript(box.home / "history", cwd or box.folder)
+
+
+@pytest.fixture(scope="session")
+def shared_box():
+    sandbox = Sandbox()
+    sandbox.run("cortexctl", "status")
+    yield sandbox
+    sandbox.close()
+
+
+@pytest.fixture
+def new_project(shared_box):
+    """For tests that leave the daemon as it is. Lessons about a tool or the machine reach other tests' projects."""
+    yield lambda: Project(shared_box)
+    assert "ERROR" not in (shared_box.store / "cortexd.log").read_text()
+
+
+@pytest.fixture
+def shop(new_project):
+    return new_project()

@@ -42,3 +42,8 @@ class Transcript:
 
     def recovers(self):
         return self.fails("python -m pytest", IMPORT_ERROR).passes("PYTHONPATH=src python -m pytest", "1 passed")
+
+    def refused(self, command, said=""):
+        refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+        words = f" To tell you how to proceed, the user said:\n{said}" * bool(said)
+        return self.tool("Bash", {"command": command}, refusal + words, failed=True)

@@ -10,16 +10,10 @@ from cortexd.lessons.events import Event, Roots
 _MOST_FIXES = 2
 
 
-def errors_of(event: Event) -> tuple[Error, ...]:
-    if event.step.kind == "other":
-        return (error,) if (error := calls.error_of(event.step)) else ()
-    return event.attempt.errors
-
-
-def fixes(
-    db: Connection, project: str, event: Event, errors: tuple[Error, ...], fresh: list[Known], root_of: Roots
-) -> list[Known]:
+def fixes(db: Connection, project: str, event: Event, fresh: list[Known], root_of: Roots) -> list[Known]:
     """In the order of the errors, one for each. `fresh` are those that the running session has found."""
+    if not (errors := event.errors()):
+        return []
     known = [*book.with_signatures(db, project, {error.signature for error in errors}), *fresh]
     found: dict[object, Known] = {}
     for error in errors:

@@ -5,6 +5,7 @@ from collections.abc import Set
 from msgspec import Struct
 
 from cortexd.context import phrases
+from cortexd.context.places import Places
 from cortexd.core import settings
 from cortexd.core.database import Connection
 from cortexd.history import commands
@@ -30,14 +31,13 @@ class Concern(Struct, frozen=True):
 def concerns(
     db: Connection,
     line: tuple[Command, ...],
-    projects: dict[str, str | None],
-    root_of: Roots,
+    places: Places,
     running: Running,
     thread: str,
     stopped_by: Set[int],
     options: settings.Guard,
 ) -> list[Concern]:
-    """`projects` has the project of each folder that the line works in. If any stops it, only those are given."""
+    """If any stops the line, only those are given."""
 
     def stops(lesson: Known | None, project: str, sessions: int = 0) -> bool:
         if not lesson or not _may_stop(lesson, project, sessions, options.stop) or lesson.id in stopped_by:
@@ -46,11 +46,12 @@ def concerns(
         return not db.value(sql, lesson.id, thread)
 
     found: dict[object, Concern] = {}
+    projects = {folder: places.project_of(folder) for folder in dict.fromkeys(command.folder for command in line)}
     for project in dict.fromkeys(filter(None, projects.values())):
         own = tuple(command for command in line if projects[command.folder] == project)
         for rule, command in _broken_rules(db, project, own):
             found.setdefault(rule.id, Concern(phrases.reminder(rule, command), rule.id, "", stops(rule, project)))
-        for hazard in _hazards(db, project, own, root_of, running):
+        for hazard in _hazards(db, project, own, places.root_of, running):
             id = hazard.lesson.id if hazard.lesson else 0
             signature = next(one.signature for one in (hazard.lesson, hazard.failure) if one)
             concern = Concern(

@@ -1,5 +1,6 @@
 """What a simple command is for: which program it really runs, and whether it looks, changes or checks."""
 
+import functools
 import os
 import re
 
@@ -51,7 +52,11 @@ _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
 def core(command: Command) -> tuple[str, ...]:
     """The words from the real program on: `pytest -q` of `uv run python -m pytest -q`."""
-    words = command.words
+    return _core(command.words)
+
+
+@functools.lru_cache(maxsize=512)
+def _core(words: tuple[str, ...]) -> tuple[str, ...]:
     while launcher := _LAUNCHER.match(" ".join(word.replace(" ", "_") or "_" for word in words)):
         words = words[launcher[0].count(" ") :]
     if os.path.basename(words[0]) == "docker-compose":
@@ -61,7 +66,12 @@ def core(command: Command) -> tuple[str, ...]:
 
 def program(command: Command) -> str:
     """One name for programs that take each other's place: `npm` for pnpm, `python` for `.venv/bin/python3.12`."""
-    name = re.sub(r"^(python|pip)[\d.]+$", r"\1", os.path.basename(core(command)[0]))
+    return _family(core(command)[0])
+
+
+@functools.lru_cache(maxsize=512)
+def _family(word: str) -> str:
+    name = re.sub(r"^(python|pip)[\d.]+$", r"\1", os.path.basename(word))
     return _FAMILIES.get(name, name)
 
 

@@ -20,6 +20,8 @@ _LOOK_BACK = 6
 _MOST_CHANGES = 2
 _SHOWN_LENGTH = 200
 _WRAPPER = re.compile(r"</?tool_use_error>| Note: your current working directory is .*")
+# The value of one occasion, which would lead the next call astray.
+_ID = re.compile(r"[0-9a-f]{8}-|\d{5}|-\d+$|^https?:")
 _OVERRIDES = re.compile(r"force|skip|verify|overwrite|danger|insecure|bypass|confirm|admin|sudo", re.I)
 
 
@@ -95,16 +97,24 @@ def _explaining(failure: Step, success: Step, error: Error) -> list[str]:
     replaced = [name for name in changed if name in before and name in after]
     if "file_path" in before and "file_path" not in replaced:
         return []  # Reading a long file in parts is what its error says to do.
-    # Another value is mostly another request, which proves nothing of the first.
-    explained = all(_has(error, name) or _is_respelt(str(before[name]), str(after[name])) for name in replaced)
-    return changed if explained else []
+    is_the_same_request = any(name not in changed for name in before)
+    explained = (
+        _is_respelt(str(before[name]), str(after[name]))
+        or (
+            is_the_same_request
+            and (_has(error, name) or _has(error, before[name]))
+            and not _ID.search(str(after[name]))
+        )
+        for name in replaced
+    )
+    return changed if all(explained) else []
 
 
 def _is_respelt(old: str, new: str) -> bool:
     """The same name in another folder or namespace, or with another extension."""
-    was, now = (os.path.splitext(re.split(r"[/:]", value.rstrip("/"))[-1])[0].lower() for value in (old, new))
+    was, now = (os.path.splitext(re.split(r"[/:]", value.rstrip("/"))[-1].lower()) for value in (old, new))
     is_a_slip = old.split("/")[-3:] == new.split("/")[-3:]  # Far up the path, where nobody has to guess.
-    return was == now and not is_a_slip
+    return was[0] == now[0] and bool(was[1]) == bool(now[1]) and not is_a_slip
 
 
 def _is_told(value: object) -> bool:

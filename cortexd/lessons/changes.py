@@ -125,6 +125,12 @@ def is_drafting(before: list[Event], failure: Event, error: Error, done: Changes
         return not (error.kind == "environment" and any(answered))
     paths = [*map(scene.written, ran), *(step.action for step in edited)]
     mended = {edit.action for edit in done.edits} | set(map(scene.written, filter(commands.edits_files, done.commands)))
+    if (
+        mended
+        and all(map(_is_test, mended))
+        and (forms.FAILED_TEST.match(error.line) or "assert" in error.line.lower())
+    ):
+        return True  # The test was brought into line with the code.
     if not paths or error.kind not in ("code", "module"):
         return not mended.isdisjoint(paths) and not errors.is_of_setup(error) and run.split()[0] != "git"
     # What is left is a second place that has to change with the first, which the next agent may miss too.
@@ -143,6 +149,8 @@ def _pointed_to(edits: list[Step], error: Error, output: str) -> list[Step]:
 
 def _is_plain_answer(edit: Step, error: Error, output: str) -> bool:
     hunk = relevance.focus(edit.output, error, output)
+    if not hunk.added and relevance.whole(edit.output).added:
+        return False  # What was removed went elsewhere.
     return relevance.answers(hunk, error, output) and max(map(len, hunk)) <= _MOST_LINES_OF_AN_ANSWER
 
 

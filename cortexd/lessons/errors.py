@@ -27,6 +27,7 @@ Kind = Literal[
 _LONGEST_LINE = 400
 _SIGNATURE_LENGTH = 200
 _MOST_ERRORS = 20
+_BREAKS = "breaks the rule "
 # The last line of a short output is its message. That of a long one is whatever happened to come last.
 _SHORT_OUTPUT_LINES = 5
 
@@ -57,6 +58,10 @@ class Error(Struct, frozen=True):
 def is_of_setup(error: Error) -> bool:
     """Whether it lies in how the command was run, and not in the code under work."""
     return error.kind in ("program", "module", "usage", "glob", "missing", "address", "environment")
+
+
+def is_of_a_rule(signature: str) -> bool:
+    return signature.startswith(_BREAKS)
 
 
 def find(output: str) -> list[Error]:
@@ -141,7 +146,7 @@ def _diagnostic(line: str) -> Error:
     """A linter's rule is the same mistake in whichever file it is broken."""
     if not (rule := _subject("lint", line)):
         return _error(line, "code", fixed_kind=True)
-    return Error(_shown(line), "lint", f"breaks the rule {rule}", True, rule)
+    return Error(_shown(line), "lint", _BREAKS + rule, True, rule)
 
 
 def _subject(kind: Kind, line: str) -> str:

@@ -10,8 +10,9 @@ from cortexd.history import commands
 from cortexd.history.model import Step
 from cortexd.history.recorder import diff_of
 from cortexd.history.shell import Command
-from cortexd.lessons import attempts, scene, traits
+from cortexd.lessons import attempts, calls, scene, traits
 from cortexd.lessons.attempts import Attempt
+from cortexd.lessons.errors import Error
 from cortexd.lessons.scene import Scene
 from cortexd.lessons.traits import Trait
 from cortexd.store import repository
@@ -25,6 +26,9 @@ class Event(NamedTuple):
     traits: dict[Command, tuple[Trait, ...]]
     rewrites: dict[Command, Step]
     """For each command that wrote a known script anew: the edit that this amounts to."""
+
+    def errors(self) -> tuple[Error, ...]:
+        return tuple(filter(None, [calls.error_of(self.step)])) if self.step.kind == "other" else self.attempt.errors
 
 
 def roots(session_folder: str) -> Roots:

@@ -48,13 +48,13 @@ class Running:
         ahead.scene = self.scene.copy()
         return ahead
 
-    def is_watching(self) -> bool:
+    def _is_watching(self) -> bool:
         return self._watch_left > 0
 
     def has_stood_still_since(self, failure: Failure) -> bool:
         """The failure may be the transcript's copy of one that is held here, so it is known by its trait."""
         own = [one.at for one in self.failures if one.trait == failure.trait]
-        return bool(own) and self.is_watching() and self._changed_at <= own[-1]
+        return bool(own) and self._is_watching() and self._changed_at <= own[-1]
 
     def may_have_installed(self, name: str, failed_at: datetime, failed_here: bool) -> bool:
         """A package need not be called as its program is. After a failure, any install is taken to be for it."""
@@ -72,17 +72,23 @@ class Running:
 
     def catch_up(self, path: str, at: datetime, root_of: Roots) -> None:
         """Hooks are not asked about edits, nor about what the user does, so these are read from the transcript."""
-        if not self.is_watching():
+        if not self._is_watching():
             self._read_up_to = None
             return
         self._read_up_to, steps, was_prompted = transcript.tail(path, self._read_up_to)
         for step in steps:
             if step.kind == "edit":
-                self.add(msgspec.structs.replace(step, at=at), "", root_of)
+                self._add(msgspec.structs.replace(step, at=at), "", root_of)
         if was_prompted:
             self._prompted_at = self._changed_at = at
 
-    def add(self, step: Step, project: str, root_of: Roots) -> Event:
+    def take_in(self, step: Step, path: str, project: str, root_of: Roots) -> Event:
+        self.catch_up(path, step.at, root_of)
+        event = self._add(step, project, root_of)
+        self.catch_up(path, step.at, root_of)  # If a watch begins with this step, it begins at the transcript's end.
+        return event
+
+    def _add(self, step: Step, project: str, root_of: Roots) -> Event:
         event = events.of_step(step, root_of, self.scene)
         for trial in trials.of(event, []):
             self.passed_at |= dict.fromkeys(trial.passed, step.at)
@@ -104,8 +110,8 @@ class Running:
         ):
             self._watch_left = _CLOSE_WATCH
         else:
-            self._watch_left -= event.step.kind == "shell" and self.is_watching()
-        self._watched = [*self._watched[-_MOST_KEPT:], event] if self.is_watching() else []
+            self._watch_left -= event.step.kind == "shell" and self._is_watching()
+        self._watched = [*self._watched[-_MOST_KEPT:], event] if self._is_watching() else []
         for finding in findings.of(self._watched, len(self._watched) - 1, root_of) if event.attempt.passed else ():
             if finding.kind == "invocation" and not finding.risky:
                 told = msgspec.structs.asdict(merging.symptom_of(finding))

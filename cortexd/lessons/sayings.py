@@ -44,7 +44,7 @@ _ONE_OFF = any_of(
     r"(?:pr|pull request|task|one|commit|change|test|run|file|function|branch|case|session|step)\b",
     flags=re.I,
 )
-_OUTRIGHT = re.compile(r"\b(?:from now on|(?:going|moving) forward|in (?:the )?future,)", re.I)
+_OUTRIGHT = re.compile(r"\b(?:from now on|(?:going|moving) forward)|^in (?:the )?future\b", re.I)
 _STANDING = any_of(
     r"^(?:(?:we|you) (?:should |must )?|make sure (?:to|you) )?(?:always|never)"
     r"(?! (?:mind|been|seen|got|had|\w+ed|\w+[^s]s|the|an?|in)\b) \w",

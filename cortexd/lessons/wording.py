@@ -71,7 +71,7 @@ def line(listed: tuple[Command, ...], root: str) -> str:
 
 
 def _only_in(command: Command, other: Command) -> str:
-    own = " ".join(_new_words(command, other))
+    own = shlex.join(_new_words(command, other))
     return own and code(one_line(own, _COMMAND_LENGTH))
 
 

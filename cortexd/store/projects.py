@@ -35,11 +35,18 @@ class Projects:
 
     async def owner(self, folder: str) -> str | None:
         """The project of the repository that holds a folder, if one does or did."""
-        place = await asyncio.to_thread(locate, folder)
-        if place.kind == "repository":
-            return await self.of(folder)
-        known = await self._db.read(_enclosing, place)
-        return known.project if known else None
+        place, project, is_news = await self._db.read(_owner, folder)
+        return await self._db.write(_bind, place) if is_news else project
+
+    def owner_within(self, db: Connection, folder: str) -> str | None:
+        """As `owner`, for a read that cannot wait for a write."""
+        place, project, is_news = _owner(db, folder)
+        if is_news:
+            self._db.write_soon(_bind, place)
+        return project
+
+    def name_within(self, db: Connection, folder: str) -> str:
+        return _identify(db, locate(folder))[0]
 
     async def for_write(self, named: str, caller: Caller, session_id: str = "") -> str | None:
         """A caller with no folder writes to the project of its session, or to none."""
@@ -62,6 +69,13 @@ class Projects:
         spelt = tuple(caller.named_projects)
         others = await self._db.read(lambda db: {names.canonical(db, name) for name in spelt}) if spelt else set()
         return Reach((current, *sorted(others - {current})), with_shared=True, scope=scope, type=type)
+
+
+def _owner(db: Connection, folder: str) -> tuple[Place, str | None, bool]:
+    if (place := locate(folder)).kind == "repository":
+        return place, *_identify(db, place)
+    known = _enclosing(db, place)
+    return place, known.project if known else None, False
 
 
 def _bind(tx: Connection, place: Place) -> str:

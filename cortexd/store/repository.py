@@ -41,12 +41,12 @@ def top_of(folder: str) -> Path | None:
     """The root of the worktree that holds `folder`, which need not exist."""
     if not os.path.isabs(folder) or "\0" in folder:
         return None
-    start = Path(os.path.realpath(folder))
-    for candidate in (start, *start.parents):
-        if os.path.isfile(candidate / ".git") or os.path.isfile(candidate / ".git/HEAD"):
-            # A repository of dotfiles does not own every folder under the home.
-            return candidate if candidate == start or candidate != Path.home().resolve() else None
-    return None
+    candidate = start = os.path.realpath(folder)
+    while not (os.path.isfile(f"{candidate}/.git/HEAD") or os.path.isfile(f"{candidate}/.git")):
+        if candidate == (candidate := os.path.dirname(candidate)):
+            return None
+    # A repository of dotfiles does not own every folder under the home.
+    return Path(candidate) if candidate == start or candidate != os.path.realpath(Path.home()) else None
 
 
 def root_as_written(folder: str) -> str | None:
@@ -55,6 +55,8 @@ def root_as_written(folder: str) -> str | None:
         return folder[: worktree.end(1)]
     if not (top := top_of(folder)):
         return None
+    if f"{folder}/".startswith(f"{top}/"):
+        return str(top)
     return str(next((path for path in (Path(folder), *Path(folder).parents) if path.resolve() == top), top))
 
 

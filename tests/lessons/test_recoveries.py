@@ -197,3 +197,97 @@ def test_a_run_sent_to_the_background_has_not_passed(past):
 )
 def test_an_error_is_known_again_by_what_does_not_vary(one, other, same):
     assert (errors.find(one)[0].signature == errors.find(other)[0].signature) == same
+
+
+@pytest.mark.parametrize(
+    ("failing", "error", "passing", "replaces"),
+    [
+        ("pytest pkg/test_a.py", "sh: 1: pytest: not found", "bin/test pkg/test_a.py", True),
+        ("wrap bun run test", "error: unrecognized subcommand 'bun'", "bun run test", True),
+        ("make test", "make: *** No rule to make target 'test'.  Stop.", "npm test", True),
+        ("wget https://a.example/b", "sh: 1: wget: not found", "curl -O https://a.example/b", True),
+        ("gh api a/notes/7/replies", "gh: Not Found (HTTP 404)", "gh api a/3/notes/7/replies", True),
+        ("pytest", IMPORT_ERROR, "npm test", False),
+        ("pytest", "sh: 1: pytest: not found", "bin/test pkg/test_a.py", False),
+        ("mypy src/a.py", "sh: 1: mypy: not found", "pytest src/a.py", False),
+        ("pytest", ASSERTION, "make test", False),
+        ("gh api a/notes/7", "gh: Not Found (HTTP 404)", "gh api a/notes/8", False),
+    ],
+)
+def test_another_command_may_take_the_failing_ones_place(past, failing, error, passing, replaces):
+    assert taught(past.fails(failing, error).passes(passing)) == [f"Run `{passing}` instead."] * replaces
+
+
+def test_among_many_changes_the_one_that_the_error_points_to_is_the_fix(past):
+    past.fails("pytest", "ModuleNotFoundError: No module named 'yaml'").edits("app.py", "x", "y").passes("git pull")
+    past.passes("pip install rich").passes("pip install pyyaml").passes("docker compose up -d").passes("pytest")
+    past.fails("pytest", "E   OSError: connection refused").passes("npm ci").passes("docker compose up -d db")
+    assert taught(past.passes("pytest")) == ["Run `pip install pyyaml` first.", "Run `docker compose up -d db` first."]
+
+
+def test_an_edit_that_was_undone_or_lies_elsewhere_is_left_out(past):
+    past.fails("pytest", f"slug.py:3: in slug\n{ASSERTION}").edits("slug.py", "a = 1", "a = 2").edits(
+        "slug.py", "a = 2", "a = 1"
+    )
+    for name in "bcde":
+        past.edits(f"{name}.py", "x", "y")
+    assert taught(past.edits("slug.py", "t", "t.strip()").passes("pytest")) == [
+        "Fixed before: in slug.py, `t` became `t.strip()`."
+    ]
+
+
+def test_each_error_of_set_up_on_the_way_to_a_pass_has_its_own_fix(past):
+    past.fails("pytest", "ModuleNotFoundError: No module named 'yaml'").passes("pip install pyyaml")
+    past.fails("pytest", "E   OSError: connection refused").passes("docker compose up -d db")
+    assert set(taught(past.passes("pytest"))) == {
+        "Run `pip install pyyaml` first.",
+        "Run `docker compose up -d db` first.",
+    }
+
+
+def test_mending_ones_own_edit_teaches_nothing_but_a_linters_rule_does(past):
+    past.edits("a.go", "x", "y").fails("go build", "a.go:3:7: undefined: y").edits("a.go", "y", "z").passes("go build")
+    report = "a.go:9:2: error is unwrapped (wrapcheck)\n\treturn err\nb.go:1:1: is not checked (errcheck)\n\tf.Close()"
+    past.fails("make lint", report).edits("a.go", "p", "q").edits("a.go", "return err", "return wrap(err)")
+    past.edits("b.go", "f.Close()", "f.Close() //nolint:errcheck").passes("make lint")
+    assert taught(past) == ["Fixed before: in a.go, `return err` became `return wrap(err)`."]
+    assert [(one.signature, one.risky) for one in found(past)][1] == ("breaks the rule errcheck", True)
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "error", "again", "fix"),
+    [
+        (
+            "Skill",
+            {"skill": "a:review"},
+            "Unknown skill: a:review",
+            {"skill": "review"},
+            'Call `Skill(skill="review")` instead.',
+        ),
+        ("mcp__a__b", {"q": "x", "page": 0}, "page is not allowed", {"q": "x"}, "Call `mcp__a__b` without `page`."),
+        (
+            "Read",
+            {"file_path": "/a/ci.yml"},
+            "File does not exist.",
+            {"file_path": "/a/ci.yaml"},
+            'Call `Read(file_path="/a/ci.yaml")` instead.',
+        ),
+        ("Read", {"file_path": "/a/b.py"}, "File does not exist.", {"file_path": "/a/c.py"}, None),
+        ("Skill", {"skill": "commit"}, "Unknown skill: commit", {"skill": "review"}, None),
+        ("mcp__a__b", {"q": "x"}, "Request timed out", {"q": "x", "limit": 1}, None),
+        ("mcp__a__b", {"q": "x"}, "Refused", {"q": "x", "force": True}, None),
+        ("mcp__a__b", {"q": "x"}, "Internal error", {"q": "x"}, None),
+    ],
+)
+def test_another_tools_call_is_put_right_by_its_arguments(past, tool, given, error, again, fix):
+    assert taught(past.tool(tool, given, error, failed=True).tool(tool, again)) == [fix] * bool(fix)
+
+
+def test_a_tools_arguments_are_kept_only_once_it_has_failed_and_never_what_may_be_secret(past):
+    given = {"user": "dev", "password": "hunter2!x", "text": "swordfish", "deep": {"a": "b"}, "note": "a b c d"}
+    past.tool("mcp__a__b", given).tool("mcp__a__b", given, "No.", failed=True)
+    first, second = (step.arguments for step in transcript.read(str(past.path), Cursor()).steps)
+    assert (first, [word in second for word in ("dev", "hunter2", "swordfish", '"b"', "a b")]) == (
+        "",
+        [True, *[False] * 4],
+    )
