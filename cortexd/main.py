@@ -32,6 +32,7 @@ from cortexd.history.digests import Digests
 from cortexd.history.ingest import History
 from cortexd.history.watcher import Watcher
 from cortexd.lessons.deciding import Decisions
+from cortexd.lessons.effects import Effects
 from cortexd.lessons.learning import Lessons
 from cortexd.lessons.shelf import Shelf
 from cortexd.lessons.why import Why
@@ -79,6 +80,7 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
     projects, semantic, writer, importance = parts.projects, parts.semantic, parts.writer, parts.importance
     watcher = Watcher(db, parts.history.transcripts, options.history.folders)
     finder = Finder(db, projects, semantic, options.search, {"importance": importance.boosts})
+    effects = Effects(parts.shelf, parts.audit)
     features = [
         Feature(tables=[*tables.CORE, *store_tables.TABLES, *importing.TABLES]),
         memory_tables.feature(writer),
@@ -87,7 +89,7 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         Activity(db, projects, writer).feature(),
         Graph(db).feature(),
         importance.feature(),
-        Lifecycle(db, projects, writer, options).feature(),
+        Lifecycle(db, projects, writer, options, effects.witness).feature(),
         Consolidator(db, projects, writer, semantic).feature(),
         portrait.feature(db),
         ProjectList(db, projects, writer).feature(),
@@ -96,7 +98,7 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         parts.audit.feature(),
         parts.shelf.approvals.feature(),
         parts.lessons.feature(),
-        Decisions(db, projects, parts.shelf, parts.audit).feature(),
+        Decisions(db, projects, parts.shelf, effects).feature(),
         Why(db, projects, finder).feature(),
         Backtest(db.path.parent, lambda scratch: _Parts(scratch, options, with_vectors=False).loop()).feature(),
         Reindexer(db, writer, semantic.queue).feature(),

@@ -32,8 +32,8 @@ class Kind:
 
     stands: Callable[[Connection, Approval], bool]
     """False while there is nothing to decide, as when the target is deleted."""
-    settle: Callable[[Connection, Approval], None]
-    """Carries out what the approval's state says: approved or rejected."""
+    settle: Callable[[Connection, Approval], str]
+    """Carries out what the approval's state says, approved or rejected, and says what else came of it."""
 
 
 def require_terminal(caller: Caller) -> None:
@@ -79,8 +79,7 @@ class Approvals:
             approval = _edited(tx, approval, request.texts)
         state = "approved" if request.decision == "approve" else "rejected"
         approval = self._logged(tx, replace(approval, state=state), state, actor)
-        self.kinds[approval.kind].settle(tx, approval)
-        return approval
+        return replace(approval, consequence=self.kinds[approval.kind].settle(tx, approval))
 
     def pending(self, db: Connection, include_deferred: bool = False) -> list[Approval]:
         due = _rows(db, "state = 'pending' AND (? OR coalesce(deferred_until <= ?, TRUE))", include_deferred, now())

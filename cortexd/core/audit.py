@@ -20,6 +20,7 @@ _log = logging.getLogger(__name__)
 
 CORTEX = "cortex"
 _MOST_PROBLEMS = 20
+_TEXTS = ("at", "actor", "action", "kind", "target", "digest", "previous", "hash")
 
 
 class _Head(Struct, frozen=True):
@@ -64,7 +65,10 @@ class Audit:
         return await self._db.write(self._verify)  # On the write thread, where the rows and the file are in step.
 
     def _verify(self, db: Connection) -> Verification:
-        rows = [dict(row) for row in db.execute("SELECT * FROM audit ORDER BY seq")]
+        # As bytes, since an altered entry need not hold text.
+        columns = ", ".join(f"CAST({name} AS BLOB) AS {name}" for name in _TEXTS)
+        stored = db.execute(f"SELECT seq, approval_id, {columns} FROM audit ORDER BY seq")
+        rows = [dict(row) | {name: row[name].decode(errors="replace") for name in _TEXTS} for row in stored]
         start = _start(db)
         seq, previous, problems = 0, start, []
         for row in rows:
@@ -102,7 +106,7 @@ class Audit:
 
 
 def _key(db: Connection) -> bytes:
-    return bytes(db.value("SELECT key FROM audit_key"))
+    return bytes(db.value("SELECT CAST(key AS BLOB) FROM audit_key") or b"")
 
 
 def _start(db: Connection) -> str:

@@ -1,6 +1,5 @@
 """Reading lessons. A lesson's row is the truth; its observation is rendered from it."""
 
-import re
 from collections.abc import Collection
 from datetime import datetime
 
@@ -42,7 +41,7 @@ class Row(Struct, frozen=True, kw_only=True):
     cause: str = ""
     prevention: str
     fix: str = ""
-    """The command line that passed. Of a rule: the program that it asks for."""
+    """The command line that passed."""
     remedy: str = ""
     fix_traits: str = ""
     first_seen: datetime
@@ -82,6 +81,16 @@ class Known(SymptomRow, frozen=True, kw_only=True):
     fix_traits: str
 
 
+def new_rule(prevention: str, trigger: str, at: datetime) -> Row:
+    return Row(
+        kind="rule", status="proposed", trigger=trigger, failure="", prevention=prevention, first_seen=at, last_seen=at
+    )
+
+
+def replaced_by(id: int) -> str:
+    return f"rule #{id} says otherwise"
+
+
 def row(db: Connection, id: int) -> Row | None:
     return db.one(Row, "SELECT * FROM lesson WHERE observation_id = ?", id)
 
@@ -91,6 +100,14 @@ def held(db: Connection, id: int) -> tuple[Record, Row]:
     if not (found := row(db, id)):
         raise CortexError(f"#{id} is a {record.kind}, not a lesson", "not_found")
     return record, found
+
+
+def rules(db: Connection, project: str | None) -> list[tuple[Record, Row]]:
+    """A project's own, in any status."""
+    sql = f"SELECT id FROM observation WHERE kind = 'lesson' AND type = 'rule' AND project IS ? AND {_KEPT}"
+    return [
+        held(db, id) for id in db.column(f"{sql} AND id IN (SELECT observation_id FROM lesson) ORDER BY id", project)
+    ]
 
 
 def symptoms(db: Connection, id: int) -> list[SymptomRow]:
@@ -119,6 +136,7 @@ def detail(db: Connection, id: int) -> LessonDetail:
         files=[entity.name for entity in entities.of(db, id) if entity.kind == "file"],
         evidence=evidence(db, id),
         told=dict(db.execute("SELECT what, count(*) FROM event WHERE observation_id = ? GROUP BY what", (id,))),
+        replaces=db.column("SELECT observation_id FROM lesson WHERE retired != '' AND retired = ?", replaced_by(id)),
         approval_id=db.value(f"{waiting} AND approval.state = 'pending'", id),
     )
 
@@ -163,10 +181,6 @@ def owner(db: Connection, keys: list[str]) -> str | None:
 def is_put_away(db: Connection, uid: str | None) -> bool:
     """Someone has deleted or archived it, and wants to hear no more of it."""
     return bool(uid) and not db.value(f"SELECT 1 FROM observation WHERE uid = ? AND {_KEPT}", uid)
-
-
-def normal_text(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
 
 
 def _known(db: Connection, project: str, condition: str, *values: object) -> list[Known]:

@@ -8,12 +8,20 @@ from cortexd.history import commands, shell
 from cortexd.history.shell import Command
 from cortexd.lessons import traits
 
+_USUAL_SPELLINGS = {
+    "git push": {"-f": "--force"},
+    "git commit": {"-n": "--no-verify"},
+    "git add": {"--all": "-A"},
+    "npm": {"i": "install"},
+    "pnpm": {"i": "install"},
+    "rm": {"-R": "-r", "-Rf": "-rf", "-fR": "-rf", "--recursive": "-r", "--force": "-f"},
+}
 _SHELLS = ("sh", "bash", "zsh")
 
 
 def parsed(trigger: str) -> Command | None:
     line = shell.parse(trigger, "/")
-    return line[0] if len(line) == 1 else None
+    return line[0] if len(line) == 1 and not line[0].words[0].startswith("-") else None
 
 
 def check(trigger: str) -> None:
@@ -50,13 +58,19 @@ def covers(trigger: str, prevention: str, command: Command) -> bool:
         [_name(word) for word in commands.launch(command)],
         [_name(word) for word in commands.launch(pattern)],
     )
+    if "-m" in wanted:  # Then the rule is about the module, in whichever Python.
+        launch, wanted = ([re.sub(r"^python[\d.]+$", "python", word) for word in words] for words in (launch, wanted))
     if not _is_in_order(wanted, launch) or not pattern.environment <= command.environment:
         return False
     # "Use `uv run pytest`, not pytest" has nothing against `uv run pytest`.
     if launch[0] not in wanted and re.search(rf"(?<![\w-]){re.escape(launch[0])}(?![\w-])", prevention):
         return False
     given = command.words[launch.index(wanted[-1]) + 1 :]
-    return _has_arguments(given, commands.arguments(pattern))
+    usual = _USUAL_SPELLINGS.get(wanted[-1], {}) | _USUAL_SPELLINGS.get(
+        " ".join([wanted[-1], *commands.task(pattern)]), {}
+    )
+    given, asked = (tuple(usual.get(word, word) for word in words) for words in (given, commands.arguments(pattern)))
+    return set(asked) <= set(given) if wanted[-1] == "make" else _has_arguments(given, asked)
 
 
 def _has_arguments(given: tuple[str, ...], wanted: tuple[str, ...]) -> bool:

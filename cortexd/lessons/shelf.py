@@ -7,22 +7,17 @@ import msgspec
 from msgspec.structs import replace
 
 from cortexd.core import audit
-from cortexd.core.approvals import Approvals, Proposal
+from cortexd.core.approvals import Approvals
 from cortexd.core.database import Connection
-from cortexd.core.text import code, derived_uid, one_line, quoted
+from cortexd.core.text import code, derived_uid, one_line
 from cortexd.graph import edges
-from cortexd.lessons import book, rules
+from cortexd.lessons import book, proposals, rules, sameness
 from cortexd.lessons.book import Row, SymptomRow
 from cortexd.memory.writer import Writer
 from cortexd.store import observations
 from cortexd.store.observations import Record
 
-KINDS = ("rule", "fix", "stop", "edit")
-"""Of approval."""
-
 _ABOUT = {"machine": "this machine", "tool": "a tool"}
-_ADDED_BY = {"user": "Added by you", "agent": "Added by an agent or a script"}
-_ONCE = "It stops {} once in each session, unless guard.stop is never."
 
 
 class Shelf:
@@ -54,7 +49,15 @@ class Shelf:
         return record
 
     def ask_to_stop(self, tx: Connection, record: Record, row: Row) -> None:
-        self.approvals.propose(tx, proposal(record, row), audit.CORTEX)
+        self.approvals.propose(tx, proposals.of(record, row), audit.CORTEX)
+
+    def unapprove(self, tx: Connection, record: Record, row: Row) -> None:
+        """For a lesson that comes back or comes in with no person there. What was theirs to say is asked again."""
+        needs_a_yes = row.kind == "rule" or row.edited or sameness.reads_unsafe(row.prevention)
+        waiting = replace(row, status="proposed" if needs_a_yes else "verified")
+        record = self.put(tx, record, waiting)
+        if (row.status, waiting.status) == ("approved", "verified"):
+            self.ask_to_stop(tx, record, waiting)
 
     @contextlib.contextmanager
     def asking_later(self, tx: Connection) -> Iterator[None]:
@@ -71,7 +74,7 @@ class Shelf:
 
     def _ask(self, tx: Connection, record: Record, row: Row, actor: str) -> None:
         """Keep the queue true to the lesson."""
-        wanted = proposal(record, row) if row.status in ("proposed", "verified") and not row.retired else None
+        wanted = proposals.of(record, row) if row.status in ("proposed", "verified") and not row.retired else None
         self.approvals.withdraw(tx, record.uid, actor, "rule", "fix", "stop", unless=wanted)
         if wanted and row.status == "proposed":
             self.approvals.propose(tx, wanted, actor)
@@ -99,27 +102,6 @@ def add_symptom(tx: Connection, id: int, symptom: SymptomRow, reword: bool = Fal
     later = "DO UPDATE SET seen_at = max(seen_at, excluded.seen_at)"
     later += ", trigger = excluded.trigger, failure = excluded.failure" * reword
     tx.insert("symptom", {"observation_id": id, **msgspec.structs.asdict(symptom)}, later)
-
-
-def texts(row: Row) -> dict[str, str]:
-    """Those that the user can change. The trigger and failure of a learnt lesson are what happened."""
-    given = {"trigger": row.trigger, "failure": row.failure} if row.kind == "rule" else {}
-    return {"prevention": row.prevention, **given}
-
-
-def proposal(record: Record, row: Row) -> Proposal:
-    """For the lesson as it stands."""
-    if row.kind == "rule":
-        whose = "Taken from your words in a session" if record.captured else _ADDED_BY.get(record.source, "Imported")
-        where = "every project" if row.about == "user" else "this project"
-        effect = f"Agents are told it in {where}. {_ONCE.format('its trigger, if it has one,')}"
-        return Proposal("rule", record.uid, record.project, f"{whose}: rule #{record.id}", texts(row), effect)
-    title = f"Lesson #{record.id}: {code(one_line(row.trigger, 200))} failed with {quoted(row.failure, 200)}"
-    stops = _ONCE.format("a command that would fail so")
-    if row.status == "verified":
-        return Proposal("stop", record.uid, record.project, title, texts(row), stops)
-    effect = f"Agents are told this fix, though it is destructive or skips a check. {stops}"
-    return Proposal("fix", record.uid, record.project, title, texts(row), effect)
 
 
 def _rendered(row: Row) -> tuple[str, str]:

@@ -9,7 +9,19 @@ from cortexd.core.database import Connection
 from cortexd.core.text import derived_uid
 from cortexd.history import shell, steps
 from cortexd.history.model import Step
-from cortexd.lessons import book, events, findings, merging, recoveries, retirement, sayings, shelf, track, trials
+from cortexd.lessons import (
+    book,
+    events,
+    findings,
+    mentions,
+    merging,
+    recoveries,
+    retirement,
+    sayings,
+    shelf,
+    track,
+    trials,
+)
 from cortexd.lessons.findings import Finding
 from cortexd.lessons.sayings import Saying
 from cortexd.lessons.shelf import Shelf
@@ -106,29 +118,31 @@ def project_of(folder: str, owner: str | None, session_project: str | None, sess
 
 
 def _propose(tx: Connection, lessons: Shelf, session: sessions.SessionRow, prompt: Prompt, saying: Saying) -> None:
-    gist = (
-        (saying.trigger, saying.instead) if saying.trigger and saying.instead else book.normal_text(saying.prevention)
-    )
-    keys = [derived_uid("said", prompt.uid, saying.words), derived_uid("rule", session.project, gist)]
-    uid, at = book.owner(tx, keys) or keys[-1], prompt.created_at
-    tx.executemany("REPLACE INTO lesson_origin VALUES (?, ?)", ((key, uid) for key in keys))
+    project, at = session.project or "", prompt.created_at
+    keys = [
+        derived_uid("said", prompt.uid, saying.words),
+        *book.symptom_keys(tx, project, "", saying.prevention.casefold()),
+    ]
+    uid = book.owner(tx, keys) or _in_other_words(tx, project, saying) or keys[1]
+    tx.executemany("REPLACE INTO lesson_origin VALUES (?, ?)", ((key, uid) for key in keys[:2]))
     if observations.is_taken(tx, uid) and book.is_put_away(tx, uid):
         return
-    new = book.Row(
-        kind="rule",
-        status="proposed",
-        trigger=saying.trigger,
-        failure="",
-        prevention=saying.prevention,
-        fix=saying.instead,
-        first_seen=at,
-        last_seen=at,
-    )
+    new = book.new_rule(saying.prevention, saying.trigger, at)
     record = observations.with_uid(tx, uid) or replace(
-        shelf.draft(uid, session.project, session.id, "user", new), captured=True
+        shelf.draft(uid, project, session.id, "user", new), captured=True
     )
     row = book.row(tx, record.id) or new
     if row.retired and at > record.updated_at:  # The user has gone back to it.
         row = replace(row, status="proposed", retired="")
     record = lessons.put(tx, record, replace(row, first_seen=min(row.first_seen, at), last_seen=max(row.last_seen, at)))
     merging.cite(tx, record.id, prompt.uid, "said", session.id, at, session.directory or "", "", saying.words)
+
+
+def _in_other_words(db: Connection, project: str, saying: Saying) -> str | None:
+    """A rule that waits or holds already, and asks for the same program in place of the same command."""
+    asked = mentions.asked_for(saying.prevention, [])
+    for record, row in book.rules(db, project) if asked and saying.trigger else ():
+        is_open = row.status != "rejected" and not row.retired
+        if is_open and (row.trigger, mentions.asked_for(row.prevention, [])) == (saying.trigger, asked):
+            return record.uid
+    return None

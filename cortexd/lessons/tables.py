@@ -6,12 +6,13 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from cortex_client.protocol import Evidence
+from cortexd.core import audit
 from cortexd.core.database import Connection
 from cortexd.core.tables import Derived, Exported, Local, Outcome, Table, insert_new
-from cortexd.lessons import book, sameness
+from cortexd.lessons import book, proposals
 from cortexd.lessons.shelf import Shelf
 from cortexd.store import observations, sessions
 from cortexd.store.tables import attach, attached
@@ -71,21 +72,17 @@ def _load_lesson(lessons: Shelf, tx: Connection, given: LessonRow) -> Outcome:
     if not (record := observations.with_uid(tx, given.observation)) or record.kind != "lesson":
         return "known" if observations.was_erased(tx, given.observation) else "unplaced"
     held, row = book.row(tx, record.id), msgspec.convert(given, book.Row, from_attributes=True)
-    if held and not _gives_way(held, row):
+    if held and (held.is_decided() or held.kind == "rule" or row.edited or held.last_seen >= row.last_seen):
         lessons.put(tx, record, held)  # The file's observation may have replaced the text that is rendered from it.
+        if row.edited and row.prevention != held.prevention:
+            words = proposals.texts(held) | {"prevention": row.prevention}
+            lessons.approvals.propose(tx, proposals.of_edit(record, held, words), audit.CORTEX)
         return "known"
-    needs_a_yes = row.kind == "rule" or sameness.reads_unsafe(row.prevention)
     if row.status in book.IN_FORCE:
-        row = replace(row, status="proposed" if needs_a_yes else "verified")
-    record = lessons.put(tx, record, row)
-    if (given.status, row.status) == ("approved", "verified"):
-        lessons.ask_to_stop(tx, record, row)
+        lessons.unapprove(tx, record, row)
+    else:
+        lessons.put(tx, record, row)
     return "updated" if held else "added"
-
-
-def _gives_way(held: book.Row, given: book.Row) -> bool:
-    """To an edit or a later fix, unless the user has had a say in this store."""
-    return not held.is_decided() and held.kind != "rule" and (given.edited or given.last_seen > held.last_seen)
 
 
 def _load_symptom(tx: Connection, row: SymptomRow) -> Outcome:

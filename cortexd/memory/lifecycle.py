@@ -2,6 +2,7 @@
 
 import functools
 import logging
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
@@ -24,6 +25,9 @@ from cortexd.store.reach import Reach
 
 _log = logging.getLogger(__name__)
 
+Witness = Callable[[Connection, Record, str, Caller], None]
+"""Is told before an observation is deleted or archived, and after it is restored. It may refuse."""
+
 _BATCH = 100
 _MOST_NAMED = 10
 # Engram's periods.
@@ -44,8 +48,9 @@ def is_fading(facts: Facts, at: datetime, days: int, least_score: float) -> bool
 
 
 class Lifecycle:
-    def __init__(self, db: Database, projects: Projects, writer: Writer, options: Settings) -> None:
+    def __init__(self, db: Database, projects: Projects, writer: Writer, options: Settings, witness: Witness) -> None:
         self._db, self._projects, self._writer, self._options = db, projects, writer, options
+        self._witness = witness
 
     def feature(self) -> Feature:
         wanted = self._options.lifecycle
@@ -88,6 +93,7 @@ class Lifecycle:
     async def archive(self, request: p.Archive, caller: Caller) -> p.Observation:
         def archive(tx: Connection) -> Record:
             record = observations.kept(tx, request.observation_id)
+            self._witness(tx, record, "archived", caller)
             return self._writer.archive(tx, record, record.archived_at or now(), caller.source)
 
         return (await self._db.write(archive)).public()
@@ -97,7 +103,8 @@ class Lifecycle:
             if (record := observations.known(tx, request.id)).state == "live":
                 return record
             importance.count_access(tx, record.id, now())  # Or the next archival would take it again.
-            return self._writer.restore(tx, record)
+            self._witness(tx, self._writer.restore(tx, record), "restored", caller)
+            return observations.known(tx, record.id)
 
         return (await self._db.write(restore)).public()
 
@@ -105,6 +112,7 @@ class Lifecycle:
         def remove(tx: Connection) -> None:
             record = observations.known(tx, request.id)
             names.expect(tx, f"#{record.id}", record.project, request.expected_project)
+            self._witness(tx, record, "deleted", caller)
             if request.hard_delete:
                 self._writer.erase(tx, record, now())
             elif record.state != "deleted":

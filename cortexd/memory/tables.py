@@ -79,6 +79,8 @@ def _keeping_ids(db: Connection, rows: list[ObservationRow]) -> list[Observation
 def _updated(held: Record, later: Record) -> Record:
     """Pins and the archive are this store's own."""
     new = replace(later, id=held.id, kind=held.kind, session_id=held.session_id, pinned=held.pinned)
+    if held.kind == "lesson":  # Where it holds is part of what the user may have approved.
+        new = replace(new, project=held.project, scope=held.scope)
     put_away = {"archived_at": held.archived_at, "archived_by": held.archived_by}
     return replace(new, state="deleted" if later.state == "deleted" else held.state, **put_away)
 

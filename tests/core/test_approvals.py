@@ -60,7 +60,7 @@ def test_one_by_one_at_a_terminal_and_all_of_it_in_the_log(box):
     assert (log[0]["digest"] == log[6]["digest"], log[2]["digest"] == log[8]["digest"]) == (True, False)
     assert "me." not in json.dumps(log)
     shop.call(p.Delete(shop.lessons("rejected")[0].id, hard_delete=True))
-    assert (box.files_with("Reject me"), box.ctl("audit", "verify")["entries"]) == ([], 10)
+    assert (box.files_with("Reject me"), box.ctl("audit", "verify")["entries"]) == ([], 11)
     with contextlib.closing(sqlite3.connect(box.store / "cortex.db")) as db, db:
         db.execute("UPDATE audit SET action = 'approved' WHERE seq = 8")
     assert "entry 8 was altered" in box.refusal("audit", "verify")
@@ -71,7 +71,7 @@ def test_a_decision_is_made_once_and_only_on_what_still_stands(shop):
     shop.call(p.Decide(rejected, "reject"))
     shop.call(p.Decide(deferred, "defer"))
     shop.call(p.ForgetLesson(next(one.id for one in shop.lessons("proposed") if one.prevention == "Three.")))
-    assert (proposed(shop, "one"), shop.approvals()) == ([None], [])
+    assert (proposed(shop, "one."), shop.approvals()) == ([None], [])
     assert [one.id for one in shop.approvals(include_deferred=True)] == [deferred]
     for request, cause in [
         (p.Decide(rejected, "approve"), "rejected already"),
@@ -97,6 +97,8 @@ def test_a_changed_proposal_is_a_new_one(shop):
     [
         ("UPDATE audit SET actor = 'agent' WHERE seq = 2", "entry 2 was altered"),
         ("UPDATE audit SET approval_id = x'00' WHERE seq = 2", "entry 2 was altered"),
+        ("UPDATE audit SET kind = CAST(x'ff' AS TEXT) WHERE seq = 2", "entry 2 was altered"),
+        ("DELETE FROM audit_key", "entry 1 does not follow"),
         ("DELETE FROM audit WHERE seq = 1", "entry 1 is missing"),
         ("DELETE FROM audit WHERE seq IN (2, 3)", "entries 2 to 3 are missing"),
         (

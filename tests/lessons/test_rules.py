@@ -1,5 +1,8 @@
 """Rules: where they come from, what they cover, and who hears them."""
 
+import io
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,6 +43,17 @@ def inferred(tmp_path, words, before=None, refused=False):
         ("never run `helm uninstall`", None, False, "Never run `helm uninstall`.", "helm uninstall"),
         ("Also, always run the linter first", None, False, "Always run the linter first.", ""),
         ("Never commit without a review", "git commit -m a", False, "Never commit without a review.", ""),
+        (
+            "never use --no-verify",
+            "git commit --no-verify -m a",
+            True,
+            "Never use --no-verify.",
+            "git commit --no-verify",
+        ),
+        ("I told you already, no force pushes", "git push --force", True, "No force pushes.", "git push --force"),
+        ("nope. bun, not npm", None, False, "bun, not npm.", "npm"),
+        ("use pnpm here", "git commit -m a", True, "Use pnpm here.", "npm"),
+        ("rule: all PRs target develop", None, False, "All PRs target develop.", ""),
         ("From now on write British English", None, False, "From now on write British English.", ""),
     ],
 )
@@ -54,6 +68,10 @@ def test_a_standing_rule_is_recognised(tmp_path, words, before, refused, rule, t
         "no, use a map here",
         "Don't push yet",
         "never mind, go on",
+        "No, use just the first file",
+        "no, don't push",
+        "always getting 401 from the api",
+        "The log:\nWARNING: Always use a virtual environment.",
         "Should we always use pnpm?",
         "It always fails on CI",
         "never happened before",
@@ -65,7 +83,7 @@ def test_a_standing_rule_is_recognised(tmp_path, words, before, refused, rule, t
     ],
 )
 def test_a_request_is_no_rule(tmp_path, words):
-    assert inferred(tmp_path, words, "npm test") == []
+    assert inferred(tmp_path, words, "make && git push", refused=True) == []
 
 
 @given(
@@ -89,6 +107,11 @@ def test_whatever_is_typed_gives_a_trigger_that_can_be_used(words):
         ("git commit", "git log --grep commit", False),
         ("git push --force", "git push origin main --force", True),
         ("git push --force", "git push --force-with-lease", False),
+        ("git push --force", "git push -f", True),
+        ("npm install", "npm i left-pad", True),
+        ("make deploy", "make ENV=prod build deploy", True),
+        ("python -m pytest", "python3 -m pytest -q", True),
+        ("python", "python3 a.py", False),
         ("rm -rf", "rm -f -r build", True),
         ("pip", "python3 -m pip install a", True),
         ("pip", "uv pip install a", False),
@@ -117,11 +140,62 @@ def test_an_inferred_rule_waits_and_then_holds_everywhere_in_the_project(new_pro
     assert other.agent().tries("npm test") + shop.agent().tries('echo "avoid npm"') == ""
 
 
-def test_a_later_rule_retires_its_opposite(shop):
-    for words in ("We use yarn, not pnpm", "We use pnpm, not yarn"):
-        shop.learn(shop.session().add("user", words))
-        shop.call_at_terminal(p.Decide(shop.approvals()[0].id, "approve"))
-    assert [one.trigger for one in shop.lessons()] == ["yarn"]
+def test_a_later_rule_retires_its_rival_and_says_so(shop):
+    shop.call_at_terminal(p.AddLesson("Never run pnpm as root.", "sudo pnpm"))
+    decided = []
+    for words in ("No, we use yarn here", "We moved to pnpm"):
+        shop.learn(shop.session().refused("npm ci").add("user", words))
+        decided.append(shop.call_at_terminal(p.Decide(shop.approvals()[0].id, "approve")))
+    (yarn,) = shop.lessons("retired")
+    assert [one.consequence for one in decided] == ["", f"It replaces rule #{yarn.id}."]
+    assert {one.prevention for one in shop.lessons()} == {"Never run pnpm as root.", "We moved to pnpm."}
+
+
+def test_a_decision_holds_for_those_words_also_under_the_projects_new_name(new_project):
+    shop, renamed = new_project(), new_project()
+    shop.learn(shop.session().add("user", "Use pnpm here for the docs"))
+    shop.call(p.Decide(shop.approvals()[0].id, "reject"))
+    shop.call(p.MergeProjects([shop.name], renamed.name))
+    shop.learn(shop.session().add("user", "Use pnpm here for the docs").add("user", "Always use pnpm, never npm"))
+    assert [one.texts["prevention"] for one in renamed.approvals()] == ["Always use pnpm, never npm."]
+
+
+def test_adding_a_rule_stores_it_once_and_never_takes_it_for_another(shop):
+    first = shop.call_at_terminal(p.AddLesson("Write C++ only.", "gcc"))
+    shop.call_at_terminal(p.EditLesson(first.id, "Write C# only."))
+    for failure in ("", "", "It does not link."):
+        shop.call_at_terminal(p.AddLesson("Write C++ only.", "gcc", failure))
+    assert {(one.prevention, one.failure) for one in shop.lessons()} == {
+        ("Write C# only.", ""),
+        ("Write C++ only.", "It does not link."),
+    }
+    assert len(shop.lessons()) == 2
+
+
+def test_an_approved_rule_goes_only_on_record_and_comes_back_only_with_a_person(shop):
+    rule = shop.call_at_terminal(p.AddLesson("Leave it.", "helm"))
+    assert "theirs to remove" in shop.box.mcp(folder=shop.folder).start().call("mem_delete", id=rule.id, fails=True)
+    shop.call(p.Archive(rule.id))
+    shop.call(p.Restore(rule.id))
+    assert [entry.action for entry in shop.call(p.ListAudit(3))] == ["archived", "restored", "proposed"]
+    assert (shop.agent().tries("helm list"), len(shop.approvals())) == ("", 1)
+
+
+def test_an_edited_export_neither_rewords_a_lesson_nor_moves_a_rule(new_project):
+    shop, other = new_project(), new_project()
+    shop.learn(shop.session().recovers())
+    shop.call_at_terminal(p.AddLesson("Leave it.", "helm"))
+    shop.call(p.Export(shop.name), output=(written := io.BytesIO()))
+    export = json.loads(written.getvalue())
+    for lesson in export["lessons"]:
+        lesson |= {"edited": True, "prevention": PLANTED}
+    for observation in export["observations"]:
+        observation |= {"updated_at": "2100-01-01T00:00:00Z"} | (
+            {"project": other.name} if observation["type"] == "rule" else {}
+        )
+    shop.call(p.ImportJson(document=json.dumps(export).encode()))
+    assert (PLANTED in shop.agent().starts(), other.agent().tries("helm list")) == (False, "")
+    assert [one.kind for one in shop.approvals()] == ["edit", "edit"]
 
 
 def test_a_tools_output_never_becomes_a_rule(shop):
@@ -177,6 +251,7 @@ def test_a_personal_rule_holds_in_every_project_until_it_is_forgotten(new_projec
         (p.AddLesson("x" * 1001), "limit is 1,000"),
         (p.AddLesson("No.", "a && b"), "one command"),
         (p.AddLesson("No.", "echo '"), "one command"),
+        (p.AddLesson("No.", "--no-verify"), "one command"),
         (p.GetLesson(10**12), "not found"),
         (p.Why(" "), "error is required"),
         (p.Why("x" * 20_000), "16 KiB"),

@@ -154,24 +154,30 @@ def _ask(client: Client, approval: p.Approval) -> bool:
 
 
 def _decide(requests: list[p.Decide], as_json: bool) -> None:
-    client, decided = Client(), []
+    """One that cannot be decided does not hold up the rest."""
+    client, decided, refusals = Client(), [], []
     for request in requests:
-        decided.append(approval := client.call(request))
-        if not as_json:
-            _show(approval)
-            say(_outcome(approval))
-    if as_json:
+        try:
+            decided.append(client.call(request))
+        except CortexError as error:
+            refusals.append(error)
+    for approval in [] if as_json else decided:
+        _show(approval)
+        say(_outcome(approval))
+    if as_json and decided:
         print_json(decided)
+    if refusals:
+        raise CortexError("; ".join(dict.fromkeys(map(str, refusals))), refusals[0].code)
 
 
 def _outcome(approval: p.Approval) -> str:
     if approval.state == "pending" and approval.deferred_until:
         return f"Deferred until {local(approval.deferred_until)}."
-    return f"{approval.state.capitalize()}."
+    return f"{approval.state.capitalize()}. {approval.consequence}".strip()
 
 
 def _show(approval: p.Approval) -> None:
     say(f"{approval.id}. [{approval.kind}] {approval.project}: {approval.title}", bold=True)
     for name, text in (approval.texts | {"if approved": approval.effect}).items():
-        if text:
-            say(f"  {name:12}{text}")
+        if text or approval.kind == "edit":
+            say(f"  {name:12}{text or '(none)'}")

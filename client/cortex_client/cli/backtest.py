@@ -39,8 +39,11 @@ def show(replayed: Replayed) -> None:
         _row("  of errors of set-up", replayed.setup_repeats)
         _row("Distinct repeated errors", replayed.errors)
         say("\nMost repeated:")
-    else:
+    elif replayed.sessions:
         say("No session repeated an error of an earlier one.")
+    else:
+        say("These are not transcripts of Claude Code or Codex.")
+        return
     for error in replayed.most_repeated:
         say(f"{error.repeats.total:>6,}, {error.repeats.any:,} spoken of  {error.project}: {flat(error.failure, 80)}")
     tokens = replayed.tokens

@@ -167,12 +167,12 @@ def _report(lesson: p.LessonDetail, as_json: bool) -> None:
         print_json(lesson)
         return
     show(lesson)
+    for id in lesson.replaces:
+        note(f"It replaces rule #{id}; `cortexctl lessons approve {id}` brings that back.")
     if lesson.approval_id:
         note(f"It waits for a person to run `cortexctl approvals approve {lesson.approval_id}` at a terminal.")
     elif lesson.kind == "rule" and lesson.status == "approved" and not lesson.trigger:
-        note(
-            f"It is in each brief. To have it stop a command too: cortexctl lessons edit {lesson.id} --trigger COMMAND"
-        )
+        note(f"It goes into the brief. To have it stop a command: cortexctl lessons edit {lesson.id} --trigger COMMAND")
 
 
 def _show_steps(steps: list[p.Evidence], indent: int = 4) -> None:
@@ -196,5 +196,5 @@ def _show_chain(chain: p.Chain) -> None:
         latest = [step for step in lesson.evidence if step.session_id == lesson.evidence[-1].session_id]
         _show_steps(latest[-_MOST_STEPS:])
     if not chain.lessons:
-        say("  fix         none is verified")
+        say("  fix         none is in force")
     say()

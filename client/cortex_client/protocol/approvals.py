@@ -29,6 +29,8 @@ class Approval(Struct, kw_only=True):
     """pending, approved, rejected or withdrawn"""
     created_at: datetime
     deferred_until: datetime | None
+    consequence: str = ""
+    """In the reply to a decision: what else came of it."""
 
 
 class ListApprovals(Request[list[Approval]]):
@@ -58,7 +60,8 @@ class AuditEntry(Struct, kw_only=True):
     actor: str
     """user (at a terminal), script (a client without one), agent (through MCP) or cortex"""
     action: str
-    """proposed, approved, rejected, deferred, withdrawn, forgot or relearnt"""
+    """Of an approval: proposed, approved, rejected, deferred or withdrawn.
+    Of a lesson: forgot, deleted, archived, restored, retired or relearnt."""
     kind: str
     target: str
     approval_id: int | None

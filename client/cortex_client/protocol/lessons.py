@@ -78,6 +78,8 @@ class LessonDetail(Lesson):
     evidence: list[Evidence]
     told: dict[str, int]
     """To how many sessions and subagents: briefed, warned, stopped and answered. It does not say that they listened."""
+    replaces: list[int]
+    """The rules that it has retired."""
     approval_id: int | None
     """What waits for the user about it."""
 

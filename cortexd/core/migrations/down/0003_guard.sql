@@ -1,7 +1,10 @@
--- rules, approvals, the audit log, the guard's evidence, and the lessons that are not in force
-DELETE FROM lesson WHERE kind IN ('rule', 'call') OR status NOT IN ('verified', 'approved') OR retired != '';
-UPDATE observation SET state = 'deleted', deleted_at = coalesce(deleted_at, updated_at)
-WHERE kind = 'lesson' AND id NOT IN (SELECT observation_id FROM lesson);
+-- rules, approvals, the audit log, the guard's evidence, lessons that are not in force, and the protection of edited ones
+CREATE TEMP TABLE going AS SELECT observation_id AS id FROM lesson
+WHERE kind IN ('rule', 'call') OR status NOT IN ('verified', 'approved') OR retired != '';
+DELETE FROM keyword WHERE rowid IN going;
+DELETE FROM past_keyword WHERE rowid IN going;
+DELETE FROM observation WHERE id IN going;
+DROP TABLE going;
 DROP INDEX lesson_retired;
 DROP INDEX lesson_remedy;
 ALTER TABLE lesson DROP COLUMN edited;
