@@ -28,7 +28,8 @@ _SENTENCE = re.compile(r"(?:`[^`\n]*`|[^.!?\n]|[.!?](?=\S))+[.!?]*")
 _BREAK = r"[\s,:;!\u2013\u2014-]+"
 _LEAD_IN = re.compile(
     rf"(?:(?:no+(?=[,:!]| (?:we|use|don|do not|never|always))|nope|wait|stop(?! \w+ing)|also|and|but|ok(?:ay)?"
-    rf"|please|pls|hmm+|actually|btw|note|one (?:more )?thing(?: though)?|remember (?:to|that)|hey|ugh|again)\b{_BREAK}|[-*] )*",
+    rf"|please|pls|hmm+|actually|btw|note|one (?:more )?thing(?: though)?"
+    rf"|remember (?:to|that)|hey|ugh|again)\b{_BREAK}|[-*] )*",
     re.I,
 )
 # Words that say "this is a rule", and are no part of it.
@@ -76,7 +77,7 @@ def find(prompt: str, before: list[Step]) -> list[Saying]:
     refused = lines[0] if before and before[0].status == "refused" else ()
     corrects = bool(refused) or bool(before and _OBJECTS.match(typed))
     printed = " ".join(" ".join(step.output.lower().split()) for step in before if step.status != "refused")
-    found = []
+    found: list[Saying] = []
     for sentence in (" ".join(text.split()) for text in _SENTENCE.findall(typed)):
         opened = _LEAD_IN.sub("", sentence, count=1)
         rule = opened[label.end() :] if (label := _LABEL.match(opened)) else opened

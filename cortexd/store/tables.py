@@ -98,6 +98,8 @@ def _load_tombstone(tx: Connection, row: TombstoneRow) -> Outcome:
     return "known" if observations.id_of(tx, row.uid) else insert_new(tx, "tombstone", asdict(row))
 
 
+_ALIASES = f"SELECT * FROM project_alias WHERE {OF_PROJECT} ORDER BY name"
+_CHECKOUTS = f"SELECT * FROM checkout WHERE {OF_PROJECT} ORDER BY folder"
 _SESSIONS = f"""SELECT * FROM session WHERE {OF_PROJECT} OR id IN (
                     SELECT session_id FROM observation WHERE project = :project
                     UNION SELECT session_id FROM prompt WHERE project = :project
@@ -107,8 +109,8 @@ TABLES: tuple[Table, ...] = (
     Local("identity"),
     Derived("change"),
     Derived("project"),
-    Exported("project_alias", "aliases", AliasRow, f"SELECT * FROM project_alias WHERE {OF_PROJECT}", _load_alias),
-    Exported("checkout", "checkouts", CheckoutRow, f"SELECT * FROM checkout WHERE {OF_PROJECT}", _load_checkout),
+    Exported("project_alias", "aliases", AliasRow, _ALIASES, _load_alias),
+    Exported("checkout", "checkouts", CheckoutRow, _CHECKOUTS, _load_checkout),
     Exported("session", "sessions", SessionRow, _SESSIONS, _load_session),
     Exported("prompt", "prompts", PromptRow, f"SELECT * FROM prompt WHERE {OF_PROJECT} ORDER BY id", _load_prompt),
     Exported("tombstone", "tombstones", TombstoneRow, "SELECT * FROM tombstone ORDER BY uid", _load_tombstone),

@@ -1,4 +1,4 @@
--- rules, approvals, the audit log, the guard's evidence, lessons that are not in force, and the protection of edited ones
+-- rules, approvals, the audit log, the evidence of the guard, lessons not in force, and the protection of edited ones
 CREATE TEMP TABLE going AS SELECT observation_id AS id FROM lesson
 WHERE kind IN ('rule', 'call') OR status NOT IN ('verified', 'approved') OR retired != '';
 DELETE FROM keyword WHERE rowid IN going;
