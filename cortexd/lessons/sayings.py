@@ -29,12 +29,13 @@ _BREAK = r"[\s,:;!\u2013\u2014-]+"
 _LEAD_IN = re.compile(
     rf"(?:(?:no+(?=[,:!]| (?:we|use|don|do not|never|always))|nope|wait|stop(?! \w+ing)|also|and|but|ok(?:ay)?"
     rf"|please|pls|hmm+|actually|btw|note|one (?:more )?thing(?: though)?"
-    rf"|remember (?:to|that)|hey|ugh|again)\b{_BREAK}|[-*] )*",
+    rf"|remember (?:to|that)|hey|ugh|again|(?:can|could) you)\b{_BREAK}|[-*] )*",
     re.I,
 )
 # Words that say "this is a rule", and are no part of it.
 _LABEL = re.compile(
-    rf"(?:(?:new |house )?rule(?=:)|remember(?=[:,])|as a (?:general )?rule|for future reference"
+    rf"(?:(?:new |house )?rule(?=:)|remember(?=[:,])|as a (?:general )?rule|for future reference|fyi(?= we)"
+    rf"|for the future(?: though)?(?=[,:])"
     rf"|i(?:'ve| have)? (?:already )?told you(?: already| before| twice)?(?=[,:])|how many times[^:,]*){_BREAK}",
     re.I,
 )
@@ -51,6 +52,14 @@ _STANDING = any_of(
     r"(?! (?:mind|been|seen|got|had|returns?|\w+ed|\w{3,}ing|\w+[^s]s|the|an?|in)\b) \w",
     r"^(?:don'?t|do not) ever\b|^(?:every time|whenever|any time) you\b|^stop \w+ing\b",
     r"^(?:don'?t|do not|avoid|no) .*\b(?:to|in|on) (?:commits|commit messages|prs|pull requests)\b",
+    r", (?:always|ever|no exceptions)\W*$|\bi (?:always|never) want\b|^(?:ask|check with)(?: me)? before\b",
+    r"\b(?:as a (?:general )?rule|house style|off[- ]limits|how we do (?:it|things))\b",
+    r"\b(?:our|team) (?:convention|policy)\b|^we (?:prefer|require|keep(?! \w+ing))\b",
+    r"^(?:every|any|all new|new) (?:[\w-]+ ){1,2}(?:must|needs?|gets?|ha(?:s|ve) to|go(?:es)? (?:in|through|under))\b",
+    r"^we (?:don'?t|do not|only) (?!need|want|have|know|care|see|get|seem|really|\w+ed\b)\w",
+    r"^(?:all )?(?:commit messages|commits|branch names|branches|prs|pull requests|pr titles) "
+    r"(?:follow|target|look like|go|use|need|must|should|start with)\b",
+    r"^i prefer .*(?:,| over | to )",
     flags=re.I,
 )
 _INSTRUCTS = re.compile(
@@ -58,7 +67,13 @@ _INSTRUCTS = re.compile(
     r"(?:uses?|run|prefer|avoid|don'?t|do not|moved to|switched to|\w+(?= here, )|\S+,? not)\b",
     re.I,
 )
-_OF_THE_PROJECT = re.compile(r"\b(?:in|for) th(?:is|e) (?:repo|repository|project|code ?base|monorepo)\b", re.I)
+_OF_THE_PROJECT = re.compile(
+    r"\b(?:in|for|on) (?:th(?:is|e)|our) (?:repo|repository|project|code ?base|monorepo|team)\b", re.I
+)
+# A statement, and no order, that says how things are done.
+_HOLDS_FOR_ALL = re.compile(
+    r"^(?:in th\w+ \w+,? )?(?:all|every\w*) |\b(?:is|are) (?:always|never)\b|\bmust\b|\bgo(?:es)? through\b", re.I
+)
 _OF_A_CUSTOM = re.compile(r"\bhere\b|^we |^i prefer|^this (?:repo|project)", re.I)
 
 
@@ -106,4 +121,5 @@ def _commanded(rule: str, ran: list[Command], refused: tuple[Command, ...], corr
     is_a_choice = named in mentions.rivals(asked)
     is_a_correction = corrects and trigger and trigger not in _STEPS_OF_A_TASK
     stands = is_custom or is_a_choice or is_a_correction or _OF_THE_PROJECT.search(rule)
-    return trigger, bool(stands and _INSTRUCTS.match(rule))
+    is_a_convention = _OF_THE_PROJECT.search(rule) and _HOLDS_FOR_ALL.search(rule)
+    return trigger, bool(is_a_convention or (stands and _INSTRUCTS.match(rule)))
