@@ -104,6 +104,7 @@ def _explaining(failure: Step, success: Step, error: Error) -> list[str]:
             is_the_same_request
             and (_has(error, name) or _has(error, before[name]))
             and not _ID.search(str(after[name]))
+            and not _offers_a_respelling(failure.output, str(before[name]))
         )
         for name in replaced
     )
@@ -115,6 +116,11 @@ def _is_respelt(old: str, new: str) -> bool:
     was, now = (os.path.splitext(re.split(r"[/:]", value.rstrip("/"))[-1].lower()) for value in (old, new))
     is_a_slip = old.split("/")[-3:] == new.split("/")[-3:]  # Far up the path, where nobody has to guess.
     return was[0] == now[0] and bool(was[1]) == bool(now[1]) and not is_a_slip
+
+
+def _offers_a_respelling(output: str, name: str) -> bool:
+    """Then a call with any other name asked for something else."""
+    return bool(re.search(rf"\w:{re.escape(name)}(?![\w-])", output))
 
 
 def _is_told(value: object) -> bool:

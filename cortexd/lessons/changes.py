@@ -22,6 +22,7 @@ _TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*|[^/]*[._](?:test|spec)\.\w+|(?:tests?|__tests__|spec)/(?!conftest)[^/]*)$"
 )
 _PROSE = (".md", ".rst", ".adoc", "/.gitignore", "/LICENSE")
+_OF_SIZE = re.compile(r"complexity|too complex|too many (?:branches|statements|lines)|[Ff]unction .* too long", re.I)
 _HAS_EFFECTS = re.compile(
     r"""write|dump\(|open\(.*["'][wax]|subprocess|system\(|exec|shutil|unlink|remove|rename|mkdir|makedirs|save|>""",
     re.I,
@@ -148,10 +149,16 @@ def _pointed_to(edits: list[Step], error: Error, output: str) -> list[Step]:
 
 
 def _is_plain_answer(edit: Step, error: Error, output: str) -> bool:
+    """It shows how to write the same thing another way. A deletion, or a piece of a redesign, teaches nothing."""
     hunk = relevance.focus(edit.output, error, output)
-    if not hunk.added and relevance.whole(edit.output).added:
-        return False  # What was removed went elsewhere.
-    return relevance.answers(hunk, error, output) and max(map(len, hunk)) <= _MOST_LINES_OF_AN_ANSWER
+    before, after = (relevance.words(" ".join(side)) for side in hunk)
+    is_rewritten = hunk.added and (not before or not before.isdisjoint(after))
+    is_small = max(map(len, hunk)) <= _MOST_LINES_OF_AN_ANSWER
+    stands_alone = max(map(len, relevance.whole(edit.output))) <= 2 * _MOST_LINES_OF_AN_ANSWER
+    is_of_size = _OF_SIZE.search(error.line)
+    return (
+        bool(is_rewritten) and is_small and stands_alone and not is_of_size and relevance.answers(hunk, error, output)
+    )
 
 
 def _lasting(edits: list[Step]) -> list[Step]:

@@ -60,7 +60,8 @@ def _of_recovery(recovery: Recovery, root: str) -> Finding:
     failed, fixed, error = recovery.culprit, recovery.check, recovery.error
     prevention, remedy = wording.prevention(recovery, root), wording.remedy(recovery, root)
     fix = wording.line(recovery.fix, root)
-    if error.kind in ("usage", "address") and recovery.kind == "invocation" and len(fix) > _LONGEST_FIX:
+    is_of_one_occasion = error.kind == "address" or (error.kind == "usage" and len(fix) > _LONGEST_FIX)
+    if recovery.kind == "invocation" and is_of_one_occasion:
         prevention = remedy
     return Finding(
         kind=recovery.kind,

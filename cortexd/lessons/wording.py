@@ -6,6 +6,8 @@ import re
 import shlex
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from cortexd.core.text import code, cut, one_line
 from cortexd.history import commands, shell
 from cortexd.history.model import Step
@@ -17,11 +19,14 @@ _COMMAND_LENGTH = 300
 _LINES_PER_SIDE = 6
 _SIDE_LENGTH = 260
 _EDITS_SHOWN = 3
+_FILE = re.compile(r"[\w./@-]+\.\w+")
+_ID_IN_AN_ADDRESS = re.compile(r"(?<=/)\d+\b(?!\.)")
 _COMMENT = re.compile(r"(?://|#)(?: |$)")
 
 
 def prevention(recovery: Recovery, root: str) -> str:
-    preparations = code(line(recovery.preparations, root)) if recovery.preparations else ""
+    general = tuple(_for_any_occasion(command, recovery) for command in recovery.preparations)
+    preparations = code(line(general, root)) if general else ""
     match recovery.kind:
         case "invocation":
             return f"Run {code(line(recovery.fix, root))} instead{preparations and f', after {preparations}'}."
@@ -43,6 +48,8 @@ def remedy(recovery: Recovery, root: str) -> str:
     task, same_program = commands.subcommands(fixed), commands.program(fixed) == commands.program(failed)
     if recovery.error.kind in ("usage", "address") and same_program:
         gone, new = _only_in(failed, fixed), _only_in(fixed, failed)
+        if recovery.error.kind == "address":
+            gone, new = (_ID_IN_AN_ADDRESS.sub("<id>", words) for words in (gone, new))
         shared = " ".join((commands.program(fixed), *(word for word in task if word in failed.words)))
         change = f"use {new} in place of {gone}" if gone and new else f"leave out {gone}" if gone else f"add {new}"
         return f"With {code(shared)}, {change}." if gone or new else prevention(recovery, root)
@@ -68,6 +75,18 @@ def line(listed: tuple[Command, ...], root: str) -> str:
             folder = command.folder
         parts.append(command.text)
     return one_line(" && ".join(parts), _COMMAND_LENGTH)
+
+
+def _for_any_occasion(command: Command, recovery: Recovery) -> Command:
+    """The files that a formatter is given, and the branch that is pulled, will be others next time."""
+    words = command.text.split()
+    if recovery.error.kind == "style":
+        files = [word for word in words[1:] if _FILE.fullmatch(word) and word in recovery.failure.step.output]
+        rest = [word for word in words if word not in files and not (files and _FILE.fullmatch(word) and "/" in word)]
+        words = [*rest, *["<files>"] * bool(files)]
+    elif command.words[:2] == ("git", "pull") and words[-1] in recovery.culprit.words[3:]:
+        words[-1] = words[-1] if words[-1] in ("main", "master") else "<branch>"
+    return command if words == command.text.split() else replace(command, text=" ".join(words))
 
 
 def _only_in(command: Command, other: Command) -> str:

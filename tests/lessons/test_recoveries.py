@@ -206,7 +206,6 @@ def test_an_error_is_known_again_by_what_does_not_vary(one, other, same):
         ("wrap bun run test", "error: unrecognized subcommand 'bun'", "bun run test", True),
         ("make test", "make: *** No rule to make target 'test'.  Stop.", "npm test", True),
         ("wget https://a.example/b", "sh: 1: wget: not found", "curl -O https://a.example/b", True),
-        ("gh api a/notes/7/replies", "gh: Not Found (HTTP 404)", "gh api a/3/notes/7/replies", True),
         ("pytest", IMPORT_ERROR, "npm test", False),
         ("pytest", "sh: 1: pytest: not found", "bin/test pkg/test_a.py", False),
         ("mypy src/a.py", "sh: 1: mypy: not found", "pytest src/a.py", False),
@@ -216,6 +215,49 @@ def test_an_error_is_known_again_by_what_does_not_vary(one, other, same):
 )
 def test_another_command_may_take_the_failing_ones_place(past, failing, error, passing, replaces):
     assert taught(past.fails(failing, error).passes(passing)) == [f"Run `{passing}` instead."] * replaces
+
+
+@pytest.mark.parametrize(
+    ("failing", "error", "then", "fix"),
+    [
+        (
+            "gh api a/notes/7/replies",
+            "gh: Not Found (HTTP 404)",
+            ["gh api a/3/notes/7/replies"],
+            "With `gh api`, use `a/<id>/notes/<id>/replies` in place of `a/notes/<id>/replies`.",
+        ),
+        (
+            "make lint",
+            "pkg/a.go:1:1: File is not properly formatted (gofmt)",
+            ["gofmt -w pkg/a.go pkg/b.go", "make lint"],
+            "Run `gofmt -w <files>` first.",
+        ),
+        (
+            "git push origin topic",
+            "! [rejected] topic -> topic (fetch first)",
+            ["git pull --rebase origin topic", "git push origin topic"],
+            "Run `git pull --rebase origin <branch>` first.",
+        ),
+    ],
+)
+def test_a_fix_is_told_without_what_belongs_to_one_occasion(past, failing, error, then, fix):
+    past.fails(failing, error)
+    for command in then:
+        past.passes(command)
+    assert taught(past) == [fix]
+
+
+@pytest.mark.parametrize(
+    ("finding", "old", "new"),
+    [
+        ("use of `fmt.Println` forbidden (forbidigo)\n\tfmt.Println(x)", "fmt.Println(x)", ""),
+        ("cyclomatic complexity 31 of func run is high (gocyclo)\n\tfunc run() {", "func run() {", "func run(a A) {"),
+        ("error is unwrapped (wrapcheck)\n\treturn err", "return err", "return wrap(err)\n" + "step()\n" * 14),
+    ],
+    ids=["deleted", "too complex", "redesigned"],
+)
+def test_an_answer_to_a_linter_that_shows_no_way_of_writing_is_no_lesson(past, finding, old, new):
+    assert taught(past.fails("make lint", f"a.go:9:2: {finding}").edits("a.go", old, new).passes("make lint")) == []
 
 
 def test_among_many_changes_the_one_that_the_error_points_to_is_the_fix(past):
@@ -274,6 +316,7 @@ def test_mending_ones_own_edit_teaches_nothing_but_a_linters_rule_does(past):
         ),
         ("Read", {"file_path": "/a/b.py"}, "File does not exist.", {"file_path": "/a/c.py"}, None),
         ("Skill", {"skill": "commit"}, "Unknown skill: commit", {"skill": "review"}, None),
+        ("Agent", {"type": "lint"}, "Agent type 'lint' not found. Try: kit:lint, plan", {"type": "plan"}, None),
         ("mcp__a__b", {"q": "x"}, "Request timed out", {"q": "x", "limit": 1}, None),
         ("mcp__a__b", {"q": "x"}, "Refused", {"q": "x", "force": True}, None),
         ("mcp__a__b", {"q": "x"}, "Internal error", {"q": "x"}, None),
