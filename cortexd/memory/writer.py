@@ -48,7 +48,7 @@ class Writer:
         return new
 
     def derive(self, tx: Connection, record: Record) -> Record | None:
-        """Store the current text of a lesson or digest, unless someone has put it away."""
+        """Store the current text of a digest, unless someone has put it away."""
         if observations.was_erased(tx, record.uid):
             return None
         record = replace(record, captured=True)
