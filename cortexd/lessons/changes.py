@@ -23,6 +23,9 @@ _TEST_FILE = re.compile(
 )
 _PROSE = (".md", ".rst", ".adoc", "/.gitignore", "/LICENSE")
 _OF_SIZE = re.compile(r"complexity|too complex|too many (?:branches|statements|lines)|[Ff]unction .* too long", re.I)
+_PRESCRIBES = re.compile(
+    r"[.,;:\d] +(?:use(?! of)|consider|make it|rewrite|prefer|replace)\b|be replaced (?:by|with)", re.I
+)
 _HAS_EFFECTS = re.compile(
     r"""write|dump\(|open\(.*["'][wax]|subprocess|system\(|exec|shutil|unlink|remove|rename|mkdir|makedirs|save|>""",
     re.I,
@@ -149,15 +152,18 @@ def _pointed_to(edits: list[Step], error: Error, output: str) -> list[Step]:
 
 
 def _is_plain_answer(edit: Step, error: Error, output: str) -> bool:
-    """It shows how to write the same thing another way. A deletion, or a piece of a redesign, teaches nothing."""
+    """It shows how to write the same thing another way, where the linter does not say.
+
+    A deletion, or a piece of a redesign, teaches nothing.
+    """
     hunk = relevance.focus(edit.output, error, output)
     before, after = (relevance.words(" ".join(side)) for side in hunk)
     is_rewritten = hunk.added and (not before or not before.isdisjoint(after))
     is_small = max(map(len, hunk)) <= _MOST_LINES_OF_AN_ANSWER
     stands_alone = max(map(len, relevance.whole(edit.output))) <= 2 * _MOST_LINES_OF_AN_ANSWER
-    is_of_size = _OF_SIZE.search(error.line)
+    needs_none = _OF_SIZE.search(error.line) or _PRESCRIBES.search(error.line)
     return (
-        bool(is_rewritten) and is_small and stands_alone and not is_of_size and relevance.answers(hunk, error, output)
+        bool(is_rewritten) and is_small and stands_alone and not needs_none and relevance.answers(hunk, error, output)
     )
 
 

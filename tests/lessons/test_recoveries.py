@@ -253,8 +253,9 @@ def test_a_fix_is_told_without_what_belongs_to_one_occasion(past, failing, error
         ("use of `fmt.Println` forbidden (forbidigo)\n\tfmt.Println(x)", "fmt.Println(x)", ""),
         ("cyclomatic complexity 31 of func run is high (gocyclo)\n\tfunc run() {", "func run() {", "func run(a A) {"),
         ("error is unwrapped (wrapcheck)\n\treturn err", "return err", "return wrap(err)\n" + "step()\n" * 14),
+        ("os.Chdir() could be replaced by t.Chdir() (usetesting)\n\tos.Chdir(d)", "os.Chdir(d)", "t.Chdir(d)"),
     ],
-    ids=["deleted", "too complex", "redesigned"],
+    ids=["deleted", "too complex", "redesigned", "the report says it"],
 )
 def test_an_answer_to_a_linter_that_shows_no_way_of_writing_is_no_lesson(past, finding, old, new):
     assert taught(past.fails("make lint", f"a.go:9:2: {finding}").edits("a.go", old, new).passes("make lint")) == []
