@@ -89,22 +89,23 @@ class Advice:
         """The known fix, if the step failed in a known way."""
         thread = self._thread(moment)
 
-        def look(db: Connection) -> tuple[str, list[Known]]:
+        def look(db: Connection) -> tuple[str, tuple[shell.Command, ...], list[Known]]:
             places = self._places(db, moment)
             event = thread.running.take_in(step, moment.transcript, places.home, places.root_of)
             project = (
                 places.project_of(next((one.folder for one in event.attempt.suspects), moment.folder)) or places.home
             )
-            return project, answers.fixes(db, project, event, list(thread.running.fixes), places.root_of)
+            known = answers.fixes(db, project, event, list(thread.running.fixes), places.root_of)
+            return project, event.attempt.suspects, known
 
         async with thread.turn:
-            project, known = await self._db.read(look)
+            project, failed, known = await self._db.read(look)
             given = [lesson for lesson in known if lesson.id not in thread.examples_given]
             thread.examples_given |= {lesson.id for lesson in given if errors.is_of_a_rule(lesson.signature)}
             if entered := thread.running.entered_again(step):
                 return Said(phrases.entered_before(entered))
         self._note(moment, "answered", [lesson.id for lesson in given])
-        texts = (phrases.answer(lesson, project, lesson.signature in thread.warned_of) for lesson in given)
+        texts = (phrases.answer(lesson, project, failed, lesson.signature in thread.warned_of) for lesson in given)
         return Said("\n".join(texts), signatures=frozenset(lesson.signature for lesson in given))
 
     def _places(self, db: Connection, moment: Moment) -> Places:

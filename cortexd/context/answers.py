@@ -14,7 +14,9 @@ def fixes(db: Connection, project: str, event: Event, fresh: list[Known], root_o
     """In the order of the errors, one for each. `fresh` are those that the running session has found."""
     if not (errors := event.errors()):
         return []
-    known = [*book.with_signatures(db, project, {error.signature for error in errors}), *fresh]
+    signatures = {error.signature for error in errors}
+    fresh = book.still_wanted(db, project, (one for one in fresh if one.signature in signatures))
+    known = [*book.with_signatures(db, project, signatures), *fresh]
     found: dict[object, Known] = {}
     for error in errors:
         same = (lesson for lesson in known if lesson.signature == error.signature)

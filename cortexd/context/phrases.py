@@ -1,5 +1,8 @@
 """The words in which an agent is told. Only a verified fix and an approved rule are put as instructions."""
 
+import shlex
+from collections.abc import Sequence
+
 from cortexd.core.text import code, one_line, quoted
 from cortexd.history.shell import Command
 from cortexd.lessons.book import Known
@@ -17,10 +20,9 @@ def warning(hazard: Hazard, project: str) -> str:
     where = "in one session" if hazard.sessions == 1 else f"in {hazard.sessions} sessions"
     match hazard.lesson, hazard.failure:
         case Known() as lesson, _ if lesson.project != project:
-            return f"{opening}{_source(lesson, project)}: {_past(lesson, project)}"
+            return f"{opening}{_source(lesson, project)}: {_past(lesson, project, ())}"
         case Known() as lesson, _:
-            is_its_own = lesson.trigger.endswith(hazard.command.text)
-            fix = lesson.prevention if is_its_own else _in_general(lesson)
+            fix = _fix(lesson, project, [hazard.command])
             return f"{opening}{_source(lesson, project)}: it failed here {where} with {_error(lesson.failure)}. {fix}"
         case _, Failure() as failure:
             record = f"It failed here {where} with {_error(failure.line)}, and has not passed since."
@@ -36,10 +38,11 @@ def stop(reasons: list[str]) -> str:
     return f"This command was not run. {' '.join(reasons)} {_GOES_THROUGH}"
 
 
-def answer(lesson: Known, project: str, was_warned: bool) -> str:
+def answer(lesson: Known, project: str, failed: Sequence[Command], was_warned: bool) -> str:
+    source = _source(lesson, project)
     if was_warned:
-        return f"As Cortex expected{_source(lesson, project)}. {_fix(lesson, project)}"
-    return f"Cortex knows this error{_source(lesson, project)}: {_past(lesson, project)} The check passed after that."
+        return f"As Cortex expected{source}. {_fix(lesson, project, failed)}"
+    return f"Cortex knows this error{source}: {_past(lesson, project, failed)} The check passed after that."
 
 
 def entered_before(folder: str) -> str:
@@ -52,7 +55,7 @@ def briefed_lesson(lesson: Known, project: str) -> str:
     origin = (
         f"(About {_ABOUT[lesson.about]}, from {one_line(lesson.project, 60)}.) " if lesson.project != project else ""
     )
-    return f"- {origin}{_past(lesson, project)}"
+    return f"- {origin}{_past(lesson, project, None)}"
 
 
 def briefed_rule(rule: Known) -> str:
@@ -65,20 +68,19 @@ def briefed_fact(failure: Failure) -> str:
     return f"{fact} {_way_out(failure)}" if failure.blame == "glob" else fact
 
 
-def _past(lesson: Known, project: str) -> str:
+def _past(lesson: Known, project: str, in_hand: Sequence[Command] | None) -> str:
+    fix = _fix(lesson, project, in_hand)
     if lesson.project != project:  # Another project's files and arguments mean nothing here.
-        return f"{lesson.cause}. {_fix(lesson, project)}"
-    return (
-        f"{code(one_line(lesson.trigger, _COMMAND_LENGTH))} failed with {_error(lesson.failure)}. {lesson.prevention}"
-    )
+        return f"{lesson.cause}. {fix}"
+    return f"{code(one_line(lesson.trigger, _COMMAND_LENGTH))} failed with {_error(lesson.failure)}. {fix}"
 
 
-def _fix(lesson: Known, project: str) -> str:
-    return lesson.prevention if lesson.project == project else _in_general(lesson)
-
-
-def _in_general(lesson: Known) -> str:
-    return lesson.remedy if lesson.remedy and not lesson.edited else lesson.prevention
+def _fix(lesson: Known, project: str, in_hand: Sequence[Command] | None) -> str:
+    """A whole command is given only for the very one that it replaced. For any other it may do something else."""
+    spellings = tuple(f" {text}" for command in in_hand or () for text in (command.text, shlex.join(command.words)))
+    is_for_it = in_hand is None or f" {lesson.trigger}".endswith(spellings)
+    is_its_own = lesson.project == project and lesson.is_main and is_for_it
+    return lesson.prevention if is_its_own or lesson.edited or not lesson.remedy else lesson.remedy
 
 
 def _source(lesson: Known, project: str) -> str:

@@ -63,8 +63,7 @@ def lines(db: Connection, project: str, known: list[Known]) -> list[Line]:
     found = [_of_lesson(db, project, symptoms, met, sessions) for symptoms in by_lesson.values()]
     told = {signature for line in found if line.chance for signature in line.signatures}
     for failure in track.standing(db, project, (*blame.FIRM, "import", "call"), _FACT_SESSIONS):
-        keys = book.symptom_keys(db, project, failure.program, failure.signature)
-        if failure.signature not in told and not book.is_put_away(db, book.owner(db, keys)):
+        if failure.signature not in told and not book.is_unwanted(db, project, failure.program, failure.signature):
             told.add(failure.signature)
             chance = _FACT_HEEDED * sessions.share(met.get(failure.signature, set()))
             found.append(Line(phrases.briefed_fact(failure), chance, 0, frozenset([failure.signature])))

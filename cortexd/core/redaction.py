@@ -160,6 +160,9 @@ _RULES = (
     ),
     _Rule(("cookie",), re.compile(r"""cookie: (?P<bare>[\w.-]{1,64}=[^\n"']+)""", re.I)),
     _Rule(
+        ("cookie", "curl"), re.compile(r"""\s(?:--cookie[ =]|-b )["']?[\w.-]{1,64}=(?P<bare>[^\s"']+)"""), _is_literal
+    ),
+    _Rule(
         ("curl",), re.compile(r"""\s(?:-u ?|--user[ =])["']?(?!\d+:)[^\s:"']{1,128}:(?P<bare>[^\s"']+)"""), _is_literal
     ),
     _Rule(("mysql", "mariadb"), re.compile(rf"\b(?:mysql|mariadb)[^\n|;&]{{0,200}}? -p{_VALUE}"), _is_literal),

@@ -126,9 +126,11 @@ def only_looks(command: Command) -> bool:
         return True
     if program(command) == "git" and task(command) in (("config",), ("branch",), ("remote",)):
         return sum(not word.startswith("-") for word in arguments(command)) <= (2 if "config" in command.words else 1)
-    return program(command) in _LOOKS or not {"--help", "--version", "help", "version"}.isdisjoint(
-        arguments(command)[-1:]
-    )
+    return program(command) in _LOOKS or asks_about_itself(command)
+
+
+def asks_about_itself(command: Command) -> bool:
+    return not {"--help", "--version", "help", "version"}.isdisjoint(arguments(command)[-1:])
 
 
 def probes(command: Command) -> bool:

@@ -17,6 +17,9 @@ Kind = Literal["program", "module", "option", "glob", "import", "target", "path"
 FIRM = ("program", "module", "option", "glob")
 """These lie in the machine and its tools, so that no edit to the project puts them right."""
 
+_ONE_ITEM = re.compile(r"(?:(?!\d+/)[^/]*/)+\d+")
+"""An address whose only number is at its end. That this one is not found says nothing of another."""
+
 
 class Blame(NamedTuple):
     kind: Kind
@@ -67,7 +70,8 @@ def _named(error: Error, command: Command, own: tuple[Trait, ...]) -> Blame | No
             return first("path", "program", paths) or first("path", "path", paths)
         case "address":
             addresses = [trait.subject for trait in own if trait.kind == "word" and "/" in trait.subject]
-            return first("target", "word", addresses) if len(addresses) == 1 else None
+            is_a_route = len(addresses) == 1 and not _ONE_ITEM.fullmatch(addresses[0])
+            return first("target", "word", addresses) if is_a_route else None
     return None
 
 

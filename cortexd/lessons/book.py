@@ -1,6 +1,6 @@
 """Reading lessons. A lesson's row is the truth; its observation is rendered from it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 import msgspec
@@ -74,6 +74,8 @@ class Known(SymptomRow, frozen=True, kw_only=True):
     kind: str
     status: str
     edited: bool = False
+    is_main: bool = True
+    """The prevention was worded for this symptom's trigger, and not for another of the lesson's."""
     about: str
     prevention: str
     remedy: str
@@ -183,10 +185,20 @@ def is_put_away(db: Connection, uid: str | None) -> bool:
     return bool(uid) and not db.value(f"SELECT 1 FROM observation WHERE uid = ? AND {_KEPT}", uid)
 
 
+def still_wanted(db: Connection, project: str, fresh: Iterable[Known]) -> list[Known]:
+    """Of the fixes that a running session has found, those whose lesson nobody has put away."""
+    return [one for one in fresh if not is_unwanted(db, project, one.program, one.signature)]
+
+
+def is_unwanted(db: Connection, project: str, program: str, signature: str) -> bool:
+    return is_put_away(db, owner(db, symptom_keys(db, project, program, signature)))
+
+
 def _known(db: Connection, project: str, condition: str, *values: object) -> list[Known]:
     """The project's own come first."""
     is_current, times = _is_current()
-    sql = f"""SELECT symptom.*, id, project, lesson.kind, status, edited, about, prevention, remedy, fix, fix_traits
+    sql = f"""SELECT symptom.*, id, project, lesson.kind, status, edited, about, prevention, remedy, fix, fix_traits,
+                  symptom.trigger = lesson.trigger AS is_main
               FROM symptom CROSS JOIN lesson USING (observation_id) CROSS JOIN observation ON id = observation_id
               WHERE {condition} AND status IN {IN_FORCE} AND (project = ? OR about != 'project') AND {_KEPT}
               AND {is_current} ORDER BY project = ? DESC, last_seen DESC, id"""

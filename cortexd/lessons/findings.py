@@ -13,6 +13,7 @@ from cortexd.lessons import blame, calls, causes, recoveries, sameness, traits, 
 from cortexd.lessons.calls import Correction
 from cortexd.lessons.events import Event, Roots
 from cortexd.lessons.recoveries import Recovery
+from cortexd.lessons.scene import Scene
 
 # Past this, a command is mostly the arguments of one occasion, and only the change is told.
 _LONGEST_FIX = 120
@@ -61,7 +62,7 @@ def _of_recovery(recovery: Recovery, root: str) -> Finding:
     prevention, remedy = wording.prevention(recovery, root), wording.remedy(recovery, root)
     fix = wording.line(recovery.fix, root)
     is_of_one_occasion = error.kind == "address" or (error.kind == "usage" and len(fix) > _LONGEST_FIX)
-    if recovery.kind == "invocation" and is_of_one_occasion:
+    if recovery.kind == "invocation" and (is_of_one_occasion or len(fix) > wording.COMMAND_LENGTH):
         prevention = remedy
     return Finding(
         kind=recovery.kind,
@@ -76,7 +77,7 @@ def _of_recovery(recovery: Recovery, root: str) -> Finding:
         prevention=prevention,
         fix=fix,
         remedy=remedy,
-        fix_traits=" ".join(_fix_traits(recovery)),
+        fix_traits=" ".join(_fix_traits(recovery, root)),
         origin=derived_uid("failed", recovery.failure.step.uid, error.subject * (error.kind == "lint")),
         failed=recovery.failure.step,
         changes=recovery.steps,
@@ -97,13 +98,19 @@ def _trait(recovery: Recovery) -> str:
     return next((trait.key for trait in general_first if trait.key not in fixed), "")
 
 
-def _fix_traits(recovery: Recovery) -> list[str]:
-    if recovery.kind != "invocation":
-        return [trials.preparation_key(command) for command in recovery.preparations[-1:]]
-    own = recovery.success.traits[recovery.check]
-    way = traits.find(own, "way")
-    whole = traits.find(own, "call") if way in recovery.failure.traits[recovery.culprit] else way
-    return [whole.key, *(trait.key for trait in own if trait.kind in ("program", "module", "word"))]
+def _fix_traits(recovery: Recovery, root: str) -> list[str]:
+    if recovery.kind == "invocation":
+        own = recovery.success.traits[recovery.check]
+        way = traits.find(own, "way")
+        whole = (traits.find(own, "call") if way in recovery.failure.traits[recovery.culprit] else way).key
+    elif recovery.preparations:
+        own, whole = (
+            traits.of(recovery.preparations[-1], root, Scene()),
+            trials.preparation_key(recovery.preparations[-1]),
+        )
+    else:
+        return []
+    return [whole, *(trait.key for trait in own if trait.kind in ("program", "module", "word"))]
 
 
 def _undone(recovery: Recovery) -> str:
@@ -117,7 +124,8 @@ def _about(recovery: Recovery) -> str:
     plain = len(recovery.fix) == 1 and not recovery.preparations and failed.environment == fixed.environment
     if recovery.kind != "invocation" or not blamed or not plain or failed.folder != fixed.folder:
         return "project"
-    if blamed.kind == "option" and recovery.error.subject and not commands.is_the_projects(fixed):
+    may_be_its_own = commands.is_the_projects(fixed) or "-m" in commands.launch(fixed)
+    if blamed.kind == "option" and recovery.error.subject and not may_be_its_own:
         return "tool"
     return "machine" if blamed.kind == "program" and _is_installed_in_its_place(fixed, failed) else "project"
 

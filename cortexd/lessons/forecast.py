@@ -20,6 +20,14 @@ PROVEN_SESSIONS = 3
 _SESSIONS_NEEDED = {"target": 1, "import": 1, "path": 1, "way": 2}
 # A trait that has failed and then passed in this many sessions depends on something else, such as the machine.
 _FICKLE = 2
+_TASK_LISTS = {
+    "make": ("Makefile", "makefile", "GNUmakefile"),
+    "npm": ("package.json",),
+    "just": ("justfile", "Justfile"),
+    "mise": ("mise.toml", ".mise.toml"),
+    "task": ("Taskfile.yml", "Taskfile.yaml"),
+    "rake": ("Rakefile",),
+}
 
 
 class Hazard(Struct, frozen=True):
@@ -34,7 +42,8 @@ class Hazard(Struct, frozen=True):
 def hazards(db: Connection, project: str, own: dict[Command, tuple[Trait, ...]], running: Running) -> list[Hazard]:
     """At most one for each command."""
     keys = {trait.key for traits in own.values() for trait in traits}
-    lessons = [*book.with_traits(db, project, keys), *(fix for fix in running.fixes if fix.trait in keys)]
+    fresh = book.still_wanted(db, project, (fix for fix in running.fixes if fix.trait in keys))
+    lessons = [*book.with_traits(db, project, keys), *fresh]
     suspects = {*track.blamed_among(db, project, keys), *(lesson.trait for lesson in lessons), *running.blamed()}
     found = []
     for command, traits in own.items():
@@ -65,7 +74,7 @@ def _hazard(
     if failed_at <= track.NEVER or failed_at < passed_at or _is_mended(command, trait, failed_at, running):
         return None
     if latest and not (lesson and lesson.signature == latest.signature):
-        if book.is_put_away(db, book.owner(db, book.symptom_keys(db, project, latest.program, latest.signature))):
+        if book.is_unwanted(db, project, latest.program, latest.signature):
             return None
         lesson = _for_the_error(db, project, latest, running)
     sessions = len({one.session_id for one in since})
@@ -97,6 +106,8 @@ def _is_mended(command: Command, trait: Trait, failed_at: datetime, running: Run
             return bool(next(glob.iglob(trait.subject, root_dir=command.folder), None))
         case "path":
             return os.path.basename(trait.subject.rstrip("/")) in running.scene.made or os.path.exists(path)
+        case "word" if _has_new_tasks(command, failed_at):
+            return True
         case "import" if glob.glob(glob.escape(path) + "*"):
             return True
         case "program" if "/" in trait.subject and (
@@ -104,6 +115,11 @@ def _is_mended(command: Command, trait: Trait, failed_at: datetime, running: Run
         ):
             return True
     return running.may_have_installed(trait.subject, failed_at, failed_here=trait.key in running.blamed())
+
+
+def _has_new_tasks(command: Command, since: datetime) -> bool:
+    lists = (os.path.join(command.folder, name) for name in _TASK_LISTS.get(commands.program(command), ()))
+    return any(os.path.isfile(file) and os.path.getmtime(file) > since.timestamp() for file in lists)
 
 
 def _for_the_error(db: Connection, project: str, failure: Failure, running: Running) -> Known | None:

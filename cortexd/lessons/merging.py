@@ -68,7 +68,7 @@ def _home(tx: Connection, project: str, keys: list[str], finding: Finding, new: 
     if (by_step := book.owner(tx, [finding.origin])) and _is_decided(tx, by_step):
         return by_step
     uid = book.owner(tx, keys)
-    if uid and (_is_decided(tx, uid) or not _leaves(tx, uid, finding, new)):
+    if uid and not _is_outlived(tx, uid, new) and (_is_decided(tx, uid) or not _leaves(tx, uid, finding, new)):
         return uid
     sql = """SELECT uid FROM lesson CROSS JOIN observation ON id = observation_id
              WHERE remedy = ? AND remedy != '' AND project = ? ORDER BY id"""
@@ -78,6 +78,12 @@ def _home(tx: Connection, project: str, keys: list[str], finding: Finding, new: 
 def _is_decided(db: Connection, uid: str) -> bool:
     row = book.row(db, observations.id_of(db, uid) or 0)
     return book.is_put_away(db, uid) or bool(row and row.is_decided())
+
+
+def _is_outlived(db: Connection, uid: str, new: Row) -> bool:
+    """The user's words are for a fix that fails now. They stay with it, and another fix is another lesson."""
+    row = None if book.is_put_away(db, uid) else book.row(db, observations.id_of(db, uid) or 0)
+    return bool(row and row.edited and _has_failed(row) and not _says_the_same(row, new))
 
 
 def _leaves(tx: Connection, uid: str, finding: Finding, new: Row) -> bool:
@@ -104,7 +110,7 @@ def _merged(old: Row, new: Row) -> Row:
     if _says_the_same(old, new):
         kept = old if old.is_decided() or old.first_seen <= new.first_seen else new
         return replace(kept, about=old.about if old.about == new.about else "project", **times)
-    if new.last_seen < old.last_seen or (old.is_decided() and not _has_failed(old)):
+    if new.last_seen < old.last_seen or old.edited or (old.is_decided() and not _has_failed(old)):
         return replace(old, first_seen=times["first_seen"])
     return replace(new, **times)
 

@@ -6,7 +6,7 @@ from cortexd.core.database import Connection, batches, marks
 from cortexd.lessons import blame, book, forecast, track
 from cortexd.lessons.book import Row, SymptomRow
 from cortexd.lessons.shelf import Shelf
-from cortexd.lessons.trials import Trial
+from cortexd.lessons.trials import Failure, Trial
 from cortexd.store import observations
 
 _KEYS_AT_A_TIME = 500
@@ -21,7 +21,7 @@ def affected(db: Connection, project: str, trials: list[Trial]) -> set[int]:
     for column, values in (("trait", passed), ("signature", signatures)):
         for some in batches(list(values), _KEYS_AT_A_TIME):
             found.update(db.column(f"SELECT id FROM symptom {own} AND {column} IN ({marks(some)})", project, *some))
-    for trait in {one.trait for one in failures if one.blame in blame.FIRM}:
+    for trait in {one.trait for one in failures if _is_a_loss(one)}:
         found.update(db.column(f"SELECT id FROM lesson {own} AND instr(fix_traits, ?)", project, trait))
     return found
 
@@ -56,8 +56,13 @@ def _fix_fails(db: Connection, project: str, row: Row, symptoms: list[SymptomRow
     """With the very error that it is for, or because a part of it is gone. Any other failure is not its fault."""
     whole, *parts = row.fix_traits.split()
     against = [(whole, failure) for symptom in symptoms for failure in track.showing(db, project, symptom, whole)]
-    against += [(part, one) for part in parts for one in track.blaming(db, project, part) if one.blame in blame.FIRM]
+    against += [(part, one) for part in parts for one in track.blaming(db, project, part) if _is_a_loss(one)]
     return any(one.at > max(row.last_seen, track.last_pass(db, project, trait)) for trait, one in against)
+
+
+def _is_a_loss(failure: Failure) -> bool:
+    """A program, option, script or task is not there. An address may be wrong in its numbers alone."""
+    return failure.blame in (*blame.FIRM, "target", "path") and failure.kind != "address"
 
 
 def _is_proven(db: Connection, project: str, symptom: SymptomRow) -> bool:

@@ -25,6 +25,9 @@ _DOES_LESS = re.compile(
     r"--?(?:help|h|version|dry-run|no-run|list|co|collect-only"
     r"|(?:ignore|deselect|skip|exclude|only|changed|since|new-from|if-present|passWithNo|exit-zero).*)"
 )
+_HOLDS_BACK = re.compile(
+    r"-[ni]|--?(?:dry|no-?act|noop|what-?if|simulate|check|preview|read-?only|interactive|backup).*"
+)
 _UNSAFE = any_of(
     r"\bsudo\b|--force|--no-verify|--hard\b|--insecure|--break-system|--no-gpg-sign|--no-check|--unsafe|--allow-",
     r"\bpush\b.* (?:-f\b|\+\w)|\bcommit\b.* -n\b|\bgit clean|hooksPath|--update-?[sS]napshot",
@@ -37,7 +40,9 @@ _UNSAFE = any_of(
     r"\bstash (?:drop|clear)|\bflush(?:all|db)?\b|--no-hooks",
     r"nolint|noqa|nosec|type: ignore|(?:eslint|pylint: ?)-?disable",
     r"@ts-(?:ignore|nocheck|expect-error)|biome-ignore|#\[allow",
-    r"-auto-approve|--trusted-host|--theirs|--ours|--strategy|--discard|--overwrite",
+    r"-auto-approve|--trusted-host|--theirs|--ours|--strategy|--discard|--overwrite|--admin\b",
+    r"(?<![\w./-])(?:rmi?|unlink|uninstall|delete|purge|wipe)(?=[ `]|$)|\bDISABLE_\w*=|--disable-",
+    r"""(?i:(?:verify|ssl|tls|strict|validat|\block|check)[\w-]*["']? ?[=: ] ?["']?(?:false|off|0)\b)""",
 )
 # An added option may just as well skip the work or force it. These say where things are, or switch a part on.
 _POINTS = any_of(
@@ -156,7 +161,7 @@ def _answers_usage(failed: Command, passed: Command, error: Error) -> bool:
     blamed = [word for word in dropped if named_in(error, word)]
     if not dropped:
         return len(after) > len(before)
-    if not blamed:
+    if not blamed or (any(map(_HOLDS_BACK.fullmatch, dropped)) and not any(map(_HOLDS_BACK.fullmatch, after))):
         return False
     old, new = commands.task(failed), commands.task(passed)
     if any(word in old for word in blamed):  # `make tests` may become `make test`, but not `make lint`.

@@ -38,6 +38,11 @@ def family(program: str) -> str:
     return key("family", program)
 
 
+def installed(package: str) -> set[str]:
+    """The keys that its installation speaks for."""
+    return {key("program", package, "", []), key("import", package.replace("-", "_"), [])}
+
+
 def of(command: Command, root: str, scene: Scene) -> tuple[Trait, ...]:
     """`root` is that of the checkout, so that a trait is the same in any other."""
     where = shell.relative(command.folder, root)
@@ -45,7 +50,7 @@ def of(command: Command, root: str, scene: Scene) -> tuple[Trait, ...]:
     variables = sorted(sameness.variables(command))
     setting = [one for one in variables if _FINDS_PROGRAMS.match(one)]
     first = command.words[0]
-    head = (*launch, *commands.subcommands(command))
+    head = (*launch, *commands.subcommands(command), *["--help"] * commands.asks_about_itself(command))
     found = [
         Trait("family", commands.program(command), family(commands.program(command))),
         Trait("program", first, key("program", first, where * ("/" in first and first[0] != "/"), setting)),
@@ -62,13 +67,15 @@ def of(command: Command, root: str, scene: Scene) -> tuple[Trait, ...]:
 def _of_words(command: Command, root: str) -> Iterator[Trait]:
     name, task = os.path.basename(commands.core(command)[0]), commands.subcommands(command)
     written = command.text.split()
+    # Each folder may have tasks of its own.
+    where = [shell.relative(command.folder, root)] * (commands.is_the_projects(command) and command.folder != root)
     for word in commands.options_apart(command)[:_MOST_WORDS]:
         if len(word) > _LONGEST_WORD or len(word.split()) != 1:
             continue
         under = task[: task.index(word)] if word in task else task
         option, has_value, value = word.partition("=") if word.startswith("-") else ("", "", word)
         for part in dict.fromkeys(filter(None, (option, *value.split(",")[:_MOST_WORDS]))):
-            yield Trait("word", part, key("word", name, under, _NUMBER.sub("#", part)))
+            yield Trait("word", part, key("word", name, under, _NUMBER.sub("#", part), *where * (word in task)))
         if re.search(r"[*?[]", word) and word in written:
             # A pattern in an option or an address never matches a file, whatever the rest of it says.
             pattern = f"{option}=*" if has_value else "?" if re.search(r"\?\w+=", word) else word

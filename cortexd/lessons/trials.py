@@ -48,7 +48,8 @@ def of(event: Event, past: list[Event]) -> list[Trial]:
     passed: dict[str, set[str]] = {culprit.folder: set()} if culprit else {}
     for command, own in event.traits.items():
         if command in event.attempt.passed and not command.conditional:
-            passed.setdefault(command.folder, set()).update(trait.key for trait in own)
+            packages = commands.arguments(command)[1:] if commands.installs(command) else ()
+            passed.setdefault(command.folder, set()).update((t.key for t in own), *map(traits.installed, packages))
         elif _started(command, event):
             passed.setdefault(command.folder, set()).update(t.key for t in own if t.kind in _SHOWN_BY_STARTING)
     return [

@@ -15,12 +15,13 @@ from cortexd.history.shell import Command
 from cortexd.lessons import relevance, sameness
 from cortexd.lessons.recoveries import Recovery
 
-_COMMAND_LENGTH = 300
+COMMAND_LENGTH = 300
 _LINES_PER_SIDE = 6
 _SIDE_LENGTH = 260
 _EDITS_SHOWN = 3
 _FILE = re.compile(r"[\w./@-]+\.\w+")
 _ID_IN_AN_ADDRESS = re.compile(r"(?<=/)\d+\b(?!\.)")
+_SETTING = re.compile(r"(\w+)=(.*)", re.S)
 _COMMENT = re.compile(r"(?://|#)(?: |$)")
 
 
@@ -53,16 +54,29 @@ def remedy(recovery: Recovery, root: str) -> str:
         shared = " ".join((commands.program(fixed), *(word for word in task if word in failed.words)))
         change = f"use {new} in place of {gone}" if gone and new else f"leave out {gone}" if gone else f"add {new}"
         return f"With {code(shared)}, {change}." if gone or new else prevention(recovery, root)
-    given = commands.arguments(fixed)
-    if recovery.error.kind == "program" and (same_program or given == commands.arguments(failed)):
+    return _way_to_run(recovery, root)
+
+
+def _way_to_run(recovery: Recovery, root: str) -> str:
+    """It names a subcommand only if that has changed, since the next command may have another."""
+    failed, fixed = recovery.culprit, recovery.check
+    task, given, kept = commands.subcommands(fixed), commands.arguments(fixed), commands.arguments(failed)
+    same_program = commands.program(fixed) == commands.program(failed)
+    if given[len(given) - len(kept) :] == kept and (kept or same_program or commands.core(failed)[0] in given):
+        task = given[: len(given) - len(kept)]  # As in `docker compose exec app pytest`.
+    elif same_program and (recovery.error.kind == "program" or task == commands.subcommands(failed)):
         task = ()
     elif task:
         task = given[: 1 if commands.interprets(fixed) else given.index(task[-1]) + 1]
-    options = itertools.dropwhile(lambda word: word[:1] != "-" and "=" not in word, _new_words(fixed, failed))
-    added = list(options) if same_program else []
-    folder = [f"cd {shell.relative(fixed.folder, root)} &&"] * (fixed.folder != failed.folder)
-    way = [*folder, *sorted(fixed.environment), *commands.launch(fixed), *task, *added]
-    return f"Run it with {code(one_line(' '.join(way), _COMMAND_LENGTH))}."
+    new = itertools.dropwhile(lambda word: word[:1] != "-" and "=" not in word, _new_words(fixed, failed))
+    added = shlex.join(word for word in new if word not in task) if same_program else ""
+    settings = [_SETTING.fullmatch(one) or one for one in sorted(fixed.environment)]
+    first = [f"cd {shlex.quote(shell.relative(fixed.folder, root))}"] * (fixed.folder != failed.folder)
+    first += [one for one in settings if isinstance(one, str)]
+    variables = [f'{one[1]}="{one[2]}"' if " " in one[2] else one[0] for one in settings if not isinstance(one, str)]
+    way = " && ".join([*first, " ".join([*variables, *commands.launch(fixed), *task])])
+    adding = added and f", adding {code(one_line(added, COMMAND_LENGTH))}"
+    return f"Run it with {code(one_line(way, COMMAND_LENGTH))}{adding}."
 
 
 def line(listed: tuple[Command, ...], root: str) -> str:
@@ -74,7 +88,7 @@ def line(listed: tuple[Command, ...], root: str) -> str:
             parts.append(f"cd {shlex.quote(os.path.relpath(command.folder, folder) if inside else command.folder)}")
             folder = command.folder
         parts.append(command.text)
-    return one_line(" && ".join(parts), _COMMAND_LENGTH)
+    return one_line(" && ".join(parts), COMMAND_LENGTH)
 
 
 def _for_any_occasion(command: Command, recovery: Recovery) -> Command:
@@ -91,7 +105,7 @@ def _for_any_occasion(command: Command, recovery: Recovery) -> Command:
 
 def _only_in(command: Command, other: Command) -> str:
     own = shlex.join(_new_words(command, other))
-    return own and code(one_line(own, _COMMAND_LENGTH))
+    return own and code(one_line(own, COMMAND_LENGTH))
 
 
 def _new_words(command: Command, other: Command) -> list[str]:
@@ -102,7 +116,7 @@ def _new_words(command: Command, other: Command) -> list[str]:
 
 
 def _edit(step: Step, recovery: Recovery, root: str) -> str:
-    path = one_line(shell.relative(step.action, root), _COMMAND_LENGTH)
+    path = one_line(shell.relative(step.action, root), COMMAND_LENGTH)
     error, output = recovery.error, recovery.failure.step.output
     removed, added = relevance.focus(step.output, error, output)
     source = relevance.quoted_source(error, output)

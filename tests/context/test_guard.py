@@ -52,6 +52,26 @@ def test_an_error_of_set_up_is_held_against_the_part_that_it_blames(shop, failed
     assert shop.agent().tries(alike) == ""
 
 
+def test_a_whole_command_is_given_only_for_the_one_that_it_replaced(shop):
+    error = "Error: PROFILE is not set"
+    for stage in ("live", "trial"):
+        shop.learn(shop.session().fails(f"./deploy.sh {stage}", error).passes(f"PROFILE=a ./deploy.sh {stage}"))
+    assert shop.agent().fails("./deploy.sh live", error).count("`PROFILE=a ./deploy.sh live`") == 1
+    for line in ("./deploy.sh trial", "./deploy.sh demo"):
+        told = (agent := shop.agent()).tries(line) + agent.fails(line, error)
+        assert ("Run it with `PROFILE=a ./deploy.sh`" in told, "PROFILE=a ./deploy.sh live" in told) == (True, False)
+
+
+def test_what_is_missing_is_not_missed_elsewhere_or_once_it_is_there(shop):
+    past = shop.session().fails("npm run dev", 'npm error Missing script: "dev"').fails("yq .", "sh: yq: not found")
+    shop.learn(past.fails("gh api repos/a/pulls/999", "gh: Not Found (HTTP 404)"))
+    lines = ("npm run dev", "yq .", "cd web && npm run dev", "gh api repos/a/pulls/12")
+    assert [bool(shop.agent().tries(line)) for line in lines] == [True, True, False, False]
+    (shop.folder / "package.json").write_text("{}")
+    shop.learn(shop.session().passes("brew install yq"))
+    assert not any(map(shop.agent().tries, lines))
+
+
 def test_that_a_check_has_failed_before_is_no_reason_to_warn(shop):
     shop.learn(*(shop.session().fails("pytest", ASSERTION).fails("npm ci", "npm error code ETIMEDOUT") for _ in "abc"))
     agent = shop.agent()

@@ -21,6 +21,8 @@ PLACES = [
     'curl -H "Authorization: Bearer {}" https://api.example',
     "curl -u deploy:{} https://api.example",
     "Cookie: session={}",
+    "./fetch.sh --cookie session={}",
+    "curl -b 'sid={}' https://api.example",
     "mysql -u root -p{} shop",
     "vault login --token {}",
     "the password for staging is {}",

@@ -27,7 +27,8 @@ def test_lessons_with_one_remedy_are_one_until_a_fix_differs(shop):
 
 
 def test_a_lesson_whose_trigger_passes_retires_until_its_error_is_back(shop):
-    shop.learn(shop.session().recovers())
+    assert shop.learn(shop.session().recovers(), shop.session().passes("python -m pytest --version", "pytest 9"))
+    assert shop.agent().tries("python -m pytest --help") == ""
     assert shop.learn(shop.session().passes("python -m pytest -q", "3 passed")) == []
     (retired,) = shop.lessons("retired")
     assert retired.retired == "its trigger passes now"
@@ -48,8 +49,16 @@ def test_a_lesson_whose_trigger_passes_retires_until_its_error_is_back(shop):
             lambda past: past.fails("pytest", IMPORT_ERROR).passes("make deps").passes("pytest"),
             lambda past: past.fails("pytest", IMPORT_ERROR).passes("make deps").fails("pytest", IMPORT_ERROR),
         ),
+        (
+            lambda past: past.fails("pytest", IMPORT_ERROR).passes("make test"),
+            lambda past: past.fails("make test", "make: *** No rule to make target 'test'.  Stop."),
+        ),
+        (
+            lambda past: past.fails("pytest", IMPORT_ERROR).passes("uv sync").passes("pytest"),
+            lambda past: past.fails("uv sync", "sh: uv: not found"),
+        ),
     ],
-    ids=["the same error", "its program is gone", "a preparation"],
+    ids=["the same error", "its program is gone", "a preparation", "its task is gone", "a preparation is gone"],
 )
 def test_a_lesson_whose_fix_fails_retires(shop, taught, refuted):
     assert len(shop.learn(taught(shop.session()))) == 1
@@ -217,3 +226,18 @@ def test_only_the_words_of_a_learnt_lesson_can_be_edited_and_later_sessions_leav
     shop.learn(shop.session().fails("python -m pytest", IMPORT_ERROR).passes("uv run python -m pytest"))
     told = shop.agent().tries("python -m pytest -q")
     assert (told[:6], told.endswith("Run `make test`.")) == ("Cortex", True)
+    shop.learn(shop.session().fails(FIX, IMPORT_ERROR))
+    (later,) = shop.learn(shop.session().fails("python -m pytest", IMPORT_ERROR).passes("uv run python -m pytest"))
+    assert ("uv run" in later.prevention, shop.lessons("retired")[0].prevention) == (True, "Run `make test`.")
+
+
+def test_a_forgotten_lesson_is_not_told_from_the_running_session_either(shop):
+    shop.call(p.ForgetLesson(shop.learn(shop.session().recovers())[0].id))
+    agent = shop.agent()
+    agent.fails("python -m pytest", IMPORT_ERROR), agent.passes(FIX)
+    assert agent.tries("python -m pytest") + agent.fails("python -m pytest", IMPORT_ERROR) == ""
+
+
+def test_an_option_of_a_module_stays_in_its_project(shop):
+    past = shop.session().fails("python3 -m app --port 5", "app: error: unrecognized arguments: --port")
+    assert [one.about for one in shop.learn(past.passes("python3 -m app"))] == ["project"]

@@ -98,6 +98,14 @@ def test_a_step_that_had_to_come_first_is_a_lesson(past, check, error, step):
         ("terraform apply", "Error: error asking for approval: EOF", ["terraform apply -auto-approve"]),
         ("npm start", "Error: listen EADDRINUSE", ["kill -9 4821", "npm start"]),
         ("pytest", "E   OSError: connection refused", ["touch notes.txt", "pytest"]),
+        ("deployctl release --dry-run", "unknown flag: --dry-run", ["deployctl release"]),
+        ("make migrate", "Error: table users exists", ["rm users", "make migrate"]),
+        ("helm install web .", "Error: name is in use", ["helm uninstall web", "helm install web ."]),
+        ("git pull", "fatal: bad certificate", ["git config --global http.sslVerify false", "git pull"]),
+        ("npm ci", "npm error code CERT_HAS_EXPIRED", ["npm config set strict-ssl false", "npm ci"]),
+        ("gh pr merge 12", "error: reviews are required", ["gh pr merge 12 --admin"]),
+        ("kubectl apply", "error: validating data", ["kubectl apply --validate=false"]),
+        ("npm run build", "Error: lint failed", ["DISABLE_ESLINT_PLUGIN=true npm run build"]),
         ("pytets", "zsh: command not found: pytets", ["pytest"]),
         ("git stauts", "git: 'stauts' is not a git command.", ["git status"]),
     ],
@@ -107,6 +115,21 @@ def test_these_are_no_lessons(past, failing, error, later):
     for command in later:
         past.passes(command)
     assert taught(past) == []
+
+
+@pytest.mark.parametrize(
+    ("failing", "error", "passing", "remedy"),
+    [
+        ("kubectl get pods", "sh: kubectl: not found", "microk8s kubectl get pods", "`microk8s kubectl`"),
+        ("./deploy.sh live", "Error: PROFILE is not set", "PROFILE=a ./deploy.sh live", "`PROFILE=a ./deploy.sh`"),
+        ("go test ./a", "Error: no tags", 'GOFLAGS="-tags=x -mod=mod" go test ./a', '`GOFLAGS="-tags=x -mod=mod" go`'),
+        ("pytest a", IMPORT_ERROR, "source env/bin/activate && pytest a", "`source env/bin/activate && pytest`"),
+        ("pytest", IMPORT_ERROR, "docker compose exec app pytest", "`docker compose exec app pytest`"),
+        ("cargo test", "error[E0432]: no `db`", "cargo test --features db", "`cargo`, adding `--features db`"),
+    ],
+)
+def test_the_general_form_of_a_fix_can_be_run_and_has_only_the_change(past, failing, error, passing, remedy):
+    assert [one.remedy for one in found(past.fails(failing, error).passes(passing))] == [f"Run it with {remedy}."]
 
 
 def test_of_several_tries_only_the_one_that_passed_is_the_fix(past):
