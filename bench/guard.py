@@ -37,6 +37,9 @@ class Channel:
     def welcome(self):
         pass
 
+    def has_left(self):
+        return False
+
     def send(self, data):
         self.sent += data
 

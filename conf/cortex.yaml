@@ -58,9 +58,11 @@ memory:
   min_archive_score: 0.1
   # The weight of importance in a search halves with each such time without use. 0 takes importance out of search.
   importance_decay_half_life: 30d
+  # What Cortex captures by itself goes straight to the archive if it scores under this, from 0 to 1. 0 admits all.
+  min_admission_score: 0.5
 
 lifecycle:
-  # Archive by the two settings above. What is pinned is never archived.
+  # Archive by auto_archive_days and min_archive_score, and what is shown and never used. Never what is pinned.
   enable_auto_archive: true
   # How often to look: a duration, or a cron line in local time such as "30 3 * * *".
   archive_check_interval: 1d
@@ -89,6 +91,18 @@ history:
 brief:
   # The budget for what an agent is told as a session starts, up to 2500. 0 turns the brief off.
   tokens: 600
+
+injection:
+  # The budget for what an agent is told at one prompt, up to 2500. 0 turns it off.
+  tokens: 300
+
+intelligence:
+  # The budget for an answer of cortex_intelligence that asks for no other, from 100 to 2500.
+  tokens: 1200
+
+outcomes:
+  # Let what has helped rise, and what has misled sink. With false, verdicts are still kept.
+  ranking: true
 
 guard:
   # Before a shell command, say so if the project's evidence is that it will fail. The command still runs.

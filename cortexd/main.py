@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
 import os
 import signal
@@ -21,12 +22,15 @@ from cortexd.api.http.door import HttpDoor
 from cortexd.api.operations import Operations
 from cortexd.api.server import Server
 from cortexd.context.advice import Advice
+from cortexd.context.fitting import Fitter
+from cortexd.context.intelligence import Intelligence
 from cortexd.core import log, queue, settings, tables
 from cortexd.core.approvals import Approvals
 from cortexd.core.audit import Audit
 from cortexd.core.database import Database
 from cortexd.core.feature import Feature
 from cortexd.core.supervisor import Supervisor
+from cortexd.graph import staleness
 from cortexd.graph.relating import Graph
 from cortexd.history.digests import Digests
 from cortexd.history.ingest import History
@@ -36,7 +40,7 @@ from cortexd.lessons.effects import Effects
 from cortexd.lessons.learning import Lessons
 from cortexd.lessons.shelf import Shelf
 from cortexd.lessons.why import Why
-from cortexd.memory import portrait
+from cortexd.memory import admission, portrait, showings
 from cortexd.memory import tables as memory_tables
 from cortexd.memory.activity import Activity
 from cortexd.memory.consolidation import Consolidator
@@ -46,7 +50,10 @@ from cortexd.memory.notes import Notes
 from cortexd.memory.reading import Reading
 from cortexd.memory.reindexing import Reindexer
 from cortexd.memory.writer import Writer
-from cortexd.search.finder import Finder
+from cortexd.outcomes import verdicts
+from cortexd.outcomes.feature import Outcomes
+from cortexd.playbooks.library import Library
+from cortexd.search.finder import Boost, Finder
 from cortexd.search.index import Index
 from cortexd.search.semantic import Semantic
 from cortexd.store import tables as store_tables
@@ -63,12 +70,15 @@ class _Parts:
     def __init__(self, db: Database, options: settings.Settings, with_vectors: bool) -> None:
         self.projects, self.semantic, self.audit = Projects(db), Semantic(db, with_vectors), Audit(db)
         self.index = Index(db, self.semantic)
-        self.writer = Writer(self.index, options.memory.max_observation_length)
+        self.writer = Writer(self.index, options.memory)
         self.importance = Importance(db, self.writer, options.memory.importance_decay_half_life)
         self.history = History(db, self.projects, Digests(db, self.projects, self.writer))
         self.shelf = Shelf(self.writer, Approvals(db, self.audit))
         self.lessons = Lessons(db, self.projects, self.shelf, self.history, self.audit)
-        self.advice = Advice(db, self.projects, self.importance, options)
+        self.boosts: dict[str, Boost] = {"importance": self.importance.boosts, "stale": staleness.boosts}
+        self.boosts |= {"outcomes": verdicts.boosts} if options.outcomes.ranking else {}
+        self.fitter = Fitter(self.semantic, self.boosts)
+        self.advice = Advice(db, self.projects, self.importance, self.fitter, options)
 
     def loop(self) -> Loop:
         return Loop(self.history, self.lessons, self.advice)
@@ -79,7 +89,10 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
     parts = _Parts(db, options, options.search.vector)
     projects, semantic, writer, importance = parts.projects, parts.semantic, parts.writer, parts.importance
     watcher = Watcher(db, parts.history.transcripts, options.history.folders)
-    finder = Finder(db, projects, semantic, options.search, {"importance": importance.boosts})
+    finder = Finder(
+        db, projects, semantic, options.search, parts.boosts, functools.partial(showings.found_by_search, db)
+    )
+    outcomes = Outcomes(db, projects, parts.history, parts.lessons)
     effects = Effects(parts.shelf, parts.audit)
     features = [
         Feature(tables=[*tables.CORE, *store_tables.TABLES, *importing.TABLES]),
@@ -88,8 +101,11 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         Reading(db, projects, importance).feature(),
         Activity(db, projects, writer).feature(),
         Graph(db).feature(),
+        staleness.Staleness(db).feature(),
         importance.feature(),
-        Lifecycle(db, projects, writer, options, effects.witness).feature(),
+        admission.feature(db, projects),
+        showings.feature(db),
+        Lifecycle(db, projects, writer, options, effects.witness, verdicts.unused).feature(),
         Consolidator(db, projects, writer, semantic).feature(),
         portrait.feature(db),
         ProjectList(db, projects, writer).feature(),
@@ -100,6 +116,9 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         parts.lessons.feature(),
         Decisions(db, projects, parts.shelf, effects).feature(),
         Why(db, projects, finder).feature(),
+        outcomes.feature(),
+        Library(db, writer, outcomes).feature(),
+        Intelligence(db, projects, finder, parts.fitter, options.intelligence.tokens).feature(),
         Backtest(db.path.parent, lambda scratch: _Parts(scratch, options, with_vectors=False).loop()).feature(),
         Reindexer(db, writer, semantic.queue).feature(),
         parts.index.feature(),

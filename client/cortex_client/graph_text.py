@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from cortex_client.protocol import Link, Neighbourhood, Node
 
 _TITLE_LENGTH = 80
+_MOST_MISSING = 3
 _CUT_SHORT = "Not every link was followed: the walk takes the heaviest of a hub's, and stops at 200 observations."
 _SEEN_FROM_THE_FAR_END = {
     "references": "referenced by",
@@ -48,6 +49,16 @@ def mermaid(found: Neighbourhood) -> Iterator[str]:
 def dispute(others: list[int] | None) -> str:
     """What follows a note in a list, if others contradict it."""
     return f" (may conflict with {', '.join(f'#{id}' for id in others)})" if others else ""
+
+
+def stale(gone: list[str]) -> str:
+    """What follows a note in a list, if files or symbols that it names are gone."""
+    return f" (possibly stale: {missing(gone)})" if gone else ""
+
+
+def missing(gone: list[str]) -> str:
+    more = f" and {len(gone) - _MOST_MISSING} more" if len(gone) > _MOST_MISSING else ""
+    return f"the project no longer has {', '.join(gone[:_MOST_MISSING])}{more}"
 
 
 def _relation(link: Link) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -17,6 +18,7 @@ from cortexd.context.brief import Occasion
 from cortexd.core.database import now
 from cortexd.core.queue import Queue
 from cortexd.core.redaction import redact
+from cortexd.core.text import storable
 from cortexd.history.agents import claude_code, codex
 from cortexd.history.model import Step
 from cortexd.history.watcher import Watcher
@@ -24,6 +26,7 @@ from cortexd.history.watcher import Watcher
 _AGENTS = (claude_code.AGENT, codex.AGENT)
 _POSTING_EVENTS = ("SessionStart", "SubagentStart", "Stop", "SubagentStop", "PreCompact", "SessionEnd")
 _REDACTED_IN_PLACE = 2000
+_PROMPT_READ = 8000
 
 
 class _Event(Struct):
@@ -34,6 +37,7 @@ class _Event(Struct):
     agent_transcript_path: str | None = None
     agent_id: str | None = None
     source: Any = None
+    prompt: Any = None
     tool_name: str = ""
     tool_input: Any = None
     tool_use_id: str = ""
@@ -54,7 +58,7 @@ class Hooks:
         posting = asyncio.create_task(self._post(event))
         try:
             channel.welcome()
-            if (said := await self._said(hello.agent, event)).text:
+            if (said := await self._said(hello.agent, event, channel.has_left)).text:
                 stop = {"permissionDecision": "deny", "permissionDecisionReason": said.text}
                 answer = {"hookEventName": event.hook_event_name} | (
                     stop if said.stops else {"additionalContext": said.text}
@@ -68,17 +72,20 @@ class Hooks:
             for path in filter(None, (event.transcript_path, event.agent_transcript_path)):
                 await self._watcher.post(path)
 
-    async def _said(self, agent: str, event: _Event) -> Said:
+    async def _said(self, agent: str, event: _Event, has_left: Callable[[], bool]) -> Said:
         if not event.cwd:
             return Said()
         thread = f"{event.session_id}/{event.agent_id}" if event.agent_id else event.session_id
-        moment = Moment(event.session_id, redact(thread), event.cwd, now(), _own_transcript(agent, event))
+        moment = Moment(event.session_id, redact(thread), event.cwd, now(), _own_transcript(agent, event), has_left)
         match event.hook_event_name, event.tool_name, event.tool_input:
             case "SessionStart" | "SubagentStart" as name, _, _:
                 await asyncio.sleep(0)  # Lets this event's transcript be posted first.
                 await self._watcher.caught_up(self._queues, patient=name == "SessionStart")
                 occasion: Occasion = "continuation" if event.source in ("compact", "resume") else "start"
-                return await self._advice.at_start(moment, "subagent" if name == "SubagentStart" else occasion)
+                occasion = "subagent" if name == "SubagentStart" else occasion
+                return await self._advice.at_start(moment, occasion, is_new_context=event.source != "resume")
+            case "UserPromptSubmit", _, _ if isinstance(event.prompt, str):
+                return await self._advice.at_prompt(moment, claude_code.typed(storable(event.prompt[:_PROMPT_READ])))
             case "PreToolUse", "Bash", {"command": str(command)}:
                 is_short = len(command) <= _REDACTED_IN_PLACE
                 line = (

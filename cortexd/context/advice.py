@@ -2,12 +2,14 @@
 
 import asyncio
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from msgspec import Struct
 
-from cortexd.context import answers, brief, guard, phrases
+from cortexd.context import answers, brief, guard, injection, phrases
+from cortexd.context.fitting import Fitter
 from cortexd.context.places import Places
 from cortexd.context.worth import Line
 from cortexd.core.database import Connection, Database
@@ -17,10 +19,12 @@ from cortexd.history.model import Step
 from cortexd.lessons import errors
 from cortexd.lessons.book import Known
 from cortexd.lessons.running import Running
+from cortexd.memory import showings
 from cortexd.memory.importance import Importance
 from cortexd.store.projects import Projects
 
 _MOST_THREADS = 100
+_OCCASIONS = {"briefed": "brief", "prompted": "prompt"}
 
 
 class Moment(Struct, frozen=True):
@@ -29,6 +33,8 @@ class Moment(Struct, frozen=True):
     folder: str
     at: datetime
     transcript: str = ""
+    has_left: Callable[[], bool] = bool
+    """Whether the hook has given up. What is said then is not heard, and does not count as shown."""
 
 
 class Said(Struct, frozen=True):
@@ -50,40 +56,56 @@ class _Thread:
 
 
 class Advice:
-    def __init__(self, db: Database, projects: Projects, importance: Importance, options: Settings) -> None:
+    def __init__(
+        self, db: Database, projects: Projects, importance: Importance, fitter: Fitter, options: Settings
+    ) -> None:
+        self._fitter = fitter
         self._db, self._projects, self._importance, self._options = db, projects, importance, options
         self._threads: OrderedDict[str, _Thread] = OrderedDict()
 
-    async def at_start(self, moment: Moment, occasion: brief.Occasion) -> Said:
-        def compose(db: Connection) -> tuple[str, list[Line]]:
+    async def at_start(self, moment: Moment, occasion: brief.Occasion, is_new_context: bool = True) -> Said:
+        def compose(db: Connection) -> tuple[str, str, list[Line]]:
             project = self._places(db, moment).home
-            return brief.compose(db, project, moment.session_id, occasion, self._options.brief.tokens)
+            return project, *brief.compose(db, project, moment.session_id, occasion, self._options.brief.tokens)
 
-        text, told = await self._db.read(compose)
-        self._note(moment, "briefed", [line.lesson_id for line in told])
+        if is_new_context and occasion == "continuation":
+            self._db.write_soon(showings.begin_context, moment.thread)
+        project, text, told = await self._db.read(compose)
+        self._note(moment, project, "briefed", text, [line.observation_id for line in told])
         return Said(text, signatures=frozenset(signature for line in told for signature in line.signatures))
+
+    async def at_prompt(self, moment: Moment, prompt: str) -> Said:
+        def compose(db: Connection) -> tuple[str, str, list[int]]:
+            project = self._places(db, moment).home
+            return project, *injection.compose(db, self._fitter, project, moment.session_id, prompt, tokens)
+
+        if not (tokens := self._options.injection.tokens):
+            return Said()
+        await self._db.settled()  # What it has just been told must be on record.
+        project, text, ids = await self._db.read(compose)
+        self._note(moment, project, "prompted", text, ids)
+        return Said(text)
 
     async def before(self, moment: Moment, command: str) -> Said:
         """`command` is redacted. A line that cannot be read has no commands, so nothing is said of it."""
         thread = self._thread(moment)
 
-        def look(db: Connection) -> list[guard.Concern]:
+        def look(db: Connection) -> tuple[str, list[guard.Concern]]:
             places, line = self._places(db, moment), shell.parse(command, moment.folder)
             thread.running.catch_up(moment.transcript, moment.at, places.root_of)
-            return guard.concerns(
+            return places.home, guard.concerns(
                 db, line, places, thread.running, moment.thread, thread.stopped_by, self._options.guard
             )
 
         async with thread.turn:
-            found = await self._db.read(look)
+            project, found = await self._db.read(look)
             stops = any(concern.stops for concern in found)
             thread.stopped_by |= {concern.lesson_id for concern in found if concern.stops}
             thread.warned_of = frozenset(concern.signature for concern in found if not stops)
-        self._note(moment, "stopped" if stops else "warned", [concern.lesson_id for concern in found])
         texts = [concern.text for concern in found]
-        return Said(
-            phrases.stop(texts) if stops else "\n".join(texts), stops, frozenset(one.signature for one in found)
-        )
+        text = phrases.stop(texts) if stops else "\n".join(texts)
+        self._note(moment, project, "stopped" if stops else "warned", text, [concern.lesson_id for concern in found])
+        return Said(text, stops, frozenset(one.signature for one in found))
 
     async def after(self, moment: Moment, step: Step) -> Said:
         """The known fix, if the step failed in a known way."""
@@ -103,10 +125,11 @@ class Advice:
             given = [lesson for lesson in known if lesson.id not in thread.examples_given]
             thread.examples_given |= {lesson.id for lesson in given if errors.is_of_a_rule(lesson.signature)}
             if entered := thread.running.entered_again(step):
+                self._note(moment, project, "answered", phrases.entered_before(entered), [])
                 return Said(phrases.entered_before(entered))
-        self._note(moment, "answered", [lesson.id for lesson in given])
-        texts = (phrases.answer(lesson, project, failed, lesson.signature in thread.warned_of) for lesson in given)
-        return Said("\n".join(texts), signatures=frozenset(lesson.signature for lesson in given))
+        text = "\n".join(phrases.answer(one, project, failed, one.signature in thread.warned_of) for one in given)
+        self._note(moment, project, "answered", text, [lesson.id for lesson in given])
+        return Said(text, signatures=frozenset(lesson.signature for lesson in given))
 
     def _places(self, db: Connection, moment: Moment) -> Places:
         return Places(db, self._projects, moment.session_id, moment.folder)
@@ -119,13 +142,12 @@ class Advice:
         self._threads.move_to_end(moment.thread)
         return self._threads[moment.thread]
 
-    def _note(self, moment: Moment, what: str, ids: list[int]) -> None:
+    def _note(self, moment: Moment, project: str, what: str, text: str, ids: list[int]) -> None:
         def note(tx: Connection) -> None:
-            for id in filter(None, ids):
-                sql = "INSERT OR IGNORE INTO event SELECT id, ?, ?, ? FROM observation WHERE id = ?"
-                tx.run(sql, moment.thread, what, moment.at, id)
-                if what != "briefed":
-                    self._importance.needed(tx, id)
+            showings.add(tx, filter(None, ids), moment.thread, what, moment.at)
+            showings.count_tokens(tx, project, moment.at, _OCCASIONS.get(what, "command"), brief.tokens_of(text))
+            for id in filter(None, ids) if what not in _OCCASIONS else ():
+                self._importance.needed(tx, id)
 
-        if any(ids):
+        if text and not moment.has_left():
             asyncio.get_running_loop().call_soon(self._db.write_soon, note)  # Once the answer has left.

@@ -25,9 +25,9 @@ _FROM_ELSEWHERE = 0.3
 class Line(Struct, frozen=True):
     text: str
     chance: float
-    lesson_id: int
+    observation_id: int
     """0 for a plain fact."""
-    signatures: frozenset[str]
+    signatures: frozenset[str] = frozenset()
 
 
 class _Sessions:

@@ -68,6 +68,7 @@ class Memory(Struct, frozen=True):
     auto_archive_days: Annotated[int, Meta(ge=0, le=_LONGEST_DAYS)] = 90
     min_archive_score: Annotated[float, Meta(ge=0, le=5)] = 0.1
     importance_decay_half_life: timedelta = timedelta(days=30)
+    min_admission_score: Annotated[float, Meta(ge=0, le=1)] = 0.5
 
 
 class Lifecycle(Struct, frozen=True):
@@ -95,6 +96,18 @@ class Brief(Struct, frozen=True):
     tokens: Annotated[int, Meta(ge=0, le=2500)] = 600
 
 
+class Injection(Struct, frozen=True):
+    tokens: Annotated[int, Meta(ge=0, le=2500)] = 300
+
+
+class Intelligence(Struct, frozen=True):
+    tokens: Annotated[int, Meta(ge=100, le=2500)] = 1200
+
+
+class Outcomes(Struct, frozen=True):
+    ranking: bool = True
+
+
 class Guard(Struct, frozen=True):
     warn: bool = True
     stop: Literal["never", "approved", "proven"] = "approved"
@@ -111,6 +124,9 @@ class Settings(Struct, frozen=True):
     search: Search = Search()
     history: History = History()
     brief: Brief = Brief()
+    injection: Injection = Injection()
+    intelligence: Intelligence = Intelligence()
+    outcomes: Outcomes = Outcomes()
     guard: Guard = Guard()
 
 

@@ -1,6 +1,7 @@
 """A short text for each session, by which search finds it: what was asked, the files changed, how it ended."""
 
 import os
+import re
 from collections import Counter
 
 from cortexd.core.database import Connection, Database
@@ -8,8 +9,10 @@ from cortexd.core.queue import Queue
 from cortexd.core.text import derived_uid, one_line
 from cortexd.history import commands, shell, steps
 from cortexd.history.model import Step
+from cortexd.memory import admission, showings
+from cortexd.memory.admission import Merit
 from cortexd.memory.writer import Writer
-from cortexd.store import sessions
+from cortexd.store import observations, sessions
 from cortexd.store.observations import Record
 from cortexd.store.projects import Projects
 
@@ -17,6 +20,11 @@ _MOST_PROMPTS = 8
 _MOST_FILES = 15
 # Shorter prompts are "yes", "go on" and "commit that": they say nothing about the session.
 _TELLING_WORDS = 4
+_ANSWER_LENGTH = 400
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_ECHO = "(what Cortex had told it)"
+# The requests and files are a record, and the last words unchecked.
+_CONFIDENCE = 0.7
 
 
 def uid_of(session_id: str) -> str:
@@ -46,9 +54,9 @@ class Digests:
         if not session or not (prompts := [prompt.content for prompt in sessions.prompts_of(tx, session_id)]):
             return
         files = [shell.relative(file, session.directory or "") for file in steps.edited_files(tx, session_id)]
-        asked = [
-            prompt for prompt in prompts if len(prompt.split()) >= _TELLING_WORDS or not prompt.isascii()
-        ] or prompts
+        telling = [prompt for prompt in prompts if len(prompt.split()) >= _TELLING_WORDS or not prompt.isascii()]
+        asked = telling or prompts
+        last_command, answer = steps.last_command(tx, session_id), _own_words(tx, session_id)
         digest = Record(
             uid=uid_of(session_id),
             kind="digest",
@@ -61,9 +69,18 @@ class Digests:
             created_at=session.active_at,
             updated_at=session.active_at,
             title=one_line(asked[0], 80),
-            content=_render(asked, files, steps.last_command(tx, session_id), steps.last_answer(tx, session_id)),
+            content=_render(asked, files, last_command, answer),
         )
-        self._writer.derive(tx, digest)
+        utility = 0.9 if files else 0.6 if last_command else 0.4 if telling else 0.1
+        self._writer.derive(tx, digest, Merit(utility, _CONFIDENCE, "it has no request and no work to tell of"))
+
+
+def _own_words(db: Connection, session_id: str) -> str:
+    """The agent's last answer, without the sentences that only repeat a note which it was shown."""
+    ids = list({one.observation_id for one in showings.of_session(db, session_id)})
+    shown = [f"{one.title} {one.content}" for one in observations.several(db, ids) if one.kind == "note"]
+    sentences = _SENTENCE_END.split(steps.last_answer(db, session_id)[: 2 * _ANSWER_LENGTH])
+    return " ".join(_ECHO if any(admission.repeats(one, note) for note in shown) else one for one in sentences)
 
 
 def _render(asked: list[str], files: list[str], last_command: Step | None, answer: str) -> str:
@@ -79,5 +96,7 @@ def _render(asked: list[str], files: list[str], last_command: Step | None, answe
         line = shell.parse(last_command.action, last_command.folder)
         if not all(map(commands.only_looks, line)):
             lines.append(f"Last command failed: {one_line(last_command.action, 120)}")
-    lines.append(f"Ended, in the agent's words: {one_line(answer, 400)}" if answer else "Ended without an answer.")
+    lines.append(
+        f"Ended, in the agent's words: {one_line(answer, _ANSWER_LENGTH)}" if answer else "Ended without an answer."
+    )
     return "\n".join(lines)

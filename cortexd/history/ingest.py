@@ -24,7 +24,8 @@ class History:
     def __init__(self, db: Database, projects: Projects, digests: Digests) -> None:
         self.transcripts = Queue(db, "transcripts", self._read_queued, batch=1)
         self._db, self._projects, self._digests = db, projects, digests
-        self._followers: list[Queue] = []
+        self._followers: list[tuple[Queue, bool]] = []
+        self._later: list[Queue] = []
         self._turn = asyncio.Lock()
 
     def feature(self) -> Feature:
@@ -32,13 +33,17 @@ class History:
         tasks = {queue.name: queue.run for queue in queues}
         return Feature({Ingest: self.ingest}, tasks, queues, tables=[*steps.tables(self._grown), Local("transcript")])
 
-    def on_new_steps(self, queue: Queue) -> None:
-        """Have a thread put in `queue` whenever it grows."""
-        self._followers.append(queue)
+    def on_new_steps(self, queue: Queue, by_session: bool = False) -> None:
+        """Have a thread, or its session, put in `queue` whenever it grows."""
+        self._followers.append((queue, by_session))
+        self.waits_for(queue)
+
+    def waits_for(self, queue: Queue) -> None:
+        self._later.append(queue)
 
     def queues(self) -> list[Queue]:
         """All that a transcript passes through before it has been learnt from."""
-        return [self.transcripts, self._digests.queue, *self._followers]
+        return [self.transcripts, self._digests.queue, *self._later]
 
     async def ingest(self, request: Ingest, caller: Caller) -> Ingested:
         counts = await self.read(request.paths, caller)
@@ -100,8 +105,8 @@ class History:
         _keep_place(tx, path, stamp, batch.cursor)
 
     def _grown(self, tx: Connection, *threads: str) -> None:
-        for follower in self._followers:
-            follower.put(tx, *threads)
+        for follower, by_session in self._followers:
+            follower.put(tx, *({thread.partition("/")[0] for thread in threads} if by_session else threads))
 
 
 def _keep_place(tx: Connection, path: str, stamp: str | None, cursor: Cursor) -> None:

@@ -12,7 +12,7 @@ from cortexd.core.database import Connection, marks, now
 from cortexd.core.text import derived_uid
 from cortexd.graph import entities, truth
 from cortexd.store import names, observations
-from cortexd.store.observations import BY_SCHEDULE, Record
+from cortexd.store.observations import FADED, Record
 from cortexd.store.reach import Reach
 
 IN_FORCE = ("verified", "approved")
@@ -26,7 +26,7 @@ _LISTED = f"""SELECT observation_id AS id, project, source, lesson.kind, trigger
                    WHERE evidence.observation_id = lesson.observation_id AND role IN ('failure', 'said')) AS sessions
               FROM lesson CROSS JOIN observation ON observation.id = observation_id"""
 # Also those archived for disuse: a lesson that is heeded goes unused, until the day that its error is back.
-_KEPT = f"(state = 'live' OR (state = 'archived' AND archived_by = '{BY_SCHEDULE}'))"
+_KEPT = f"(state = 'live' OR {FADED})"
 
 
 class Row(Struct, frozen=True, kw_only=True):

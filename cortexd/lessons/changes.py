@@ -129,23 +129,19 @@ def is_drafting(before: list[Event], failure: Event, error: Error, done: Changes
         return not (error.kind == "environment" and any(answered))
     paths = [*map(scene.written, ran), *(step.action for step in edited)]
     mended = {edit.action for edit in done.edits} | set(map(scene.written, filter(commands.edits_files, done.commands)))
-    if (
-        mended
-        and all(map(_is_test, mended))
-        and (forms.FAILED_TEST.match(error.line) or "assert" in error.line.lower())
-    ):
+    if mended and all(map(is_test, mended)) and (forms.FAILED_TEST.match(error.line) or "assert" in error.line.lower()):
         return True  # The test was brought into line with the code.
     if not paths or error.kind not in ("code", "module"):
         return not mended.isdisjoint(paths) and not errors.is_of_setup(error) and run.split()[0] != "git"
     # What is left is a second place that has to change with the first, which the next agent may miss too.
-    in_one_go = not mended.isdisjoint(paths) or forms.DIAGNOSTIC.match(error.line) or any(map(_is_test, mended))
-    return bool(in_one_go) or _is_test(paths[-1])  # Or a test was red on purpose.
+    in_one_go = not mended.isdisjoint(paths) or forms.DIAGNOSTIC.match(error.line) or any(map(is_test, mended))
+    return bool(in_one_go) or is_test(paths[-1])  # Or a test was red on purpose.
 
 
 def _pointed_to(edits: list[Step], error: Error, output: str) -> list[Step]:
     """By the file that the error names, or else its traceback; and then by the words that they share with it."""
     # A failing test names itself, and seldom the code at fault.
-    code = edits if forms.DIAGNOSTIC.match(error.line) else [edit for edit in edits if not _is_test(edit.action)]
+    code = edits if forms.DIAGNOSTIC.match(error.line) else [edit for edit in edits if not is_test(edit.action)]
     named = ([edit for edit in code if is_named(edit.action, text)] for text in (error.line, output))
     in_file, clues = next(filter(None, named), edits), relevance.clues(error)
     return [edit for edit in in_file if relevance.words(edit.output) & clues] or in_file
@@ -193,13 +189,13 @@ def _is_asked_for(command: Command, output: str) -> bool:
     return len(command.words) > 1 and bool(re.search(rf"[`'\"]{text}[`'\"]|(?:[Rr]un|fix):? {text}", output))
 
 
-def _is_test(path: str) -> bool:
+def is_test(path: str) -> bool:
     return bool(_TEST_FILE.search(path))
 
 
 def _weakens_tests(edits: list[Step]) -> bool:
     """Whether tests lost assertions or were marked to be skipped."""
-    diff = "\n".join(edit.output for edit in edits if _is_test(edit.action))
+    diff = "\n".join(edit.output for edit in edits if is_test(edit.action))
     removed, added = (len(re.findall(rf"^{sign}.*\b(?:assert|expect\()", diff, re.M)) for sign in ("-", r"\+"))
     return removed > added or bool(re.search(r"^\+.*(?:\.[sS]kip\b|\bxfail\b|#\[ignore|@Disabled)", diff, re.M))
 

@@ -1,7 +1,7 @@
 """The lessons feature: studies each thread as it grows, or all of them again, and says what it has learnt."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 import msgspec
 
@@ -22,9 +22,9 @@ from cortexd.store.projects import Projects
 Studied = tuple[str, Place, Learnt, dict[str, str | None]]
 
 # Learnt, with nobody's say in it, and with all the steps or prompts that it came from still stored.
-_OPEN_TO_RELEARNING = """SELECT id FROM lesson CROSS JOIN observation ON id = observation_id
+_OPEN_TO_RELEARNING = f"""SELECT id FROM lesson CROSS JOIN observation ON id = observation_id
     WHERE captured AND NOT pinned AND NOT edited AND status IN ('verified', 'proposed')
-    AND (state = 'live' OR (state = 'archived' AND archived_by = 'schedule')) AND NOT EXISTS (
+    AND (state = 'live' OR {observations.FADED}) AND NOT EXISTS (
         SELECT 1 FROM evidence WHERE evidence.observation_id = lesson.observation_id
         AND step_uid NOT IN (SELECT uid FROM step) AND step_uid NOT IN (SELECT uid FROM prompt)
     )"""
@@ -35,6 +35,7 @@ class Lessons:
         self._db, self._projects, self._shelf, self._log = db, projects, lessons, log
         self._queue = Queue(db, "lessons", self.study, batch=8)
         self._turn = asyncio.Lock()
+        self.on_relearning: list[Callable[[Connection], None]] = []
         history.on_new_steps(self._queue)
 
     def feature(self) -> Feature:
@@ -98,6 +99,8 @@ class Lessons:
             for record in (observations.known(tx, id) for id in reopened if not book.row(tx, id)):
                 self._shelf.approvals.withdraw(tx, record.uid, audit.CORTEX)
                 self._shelf.writer.erase(tx, record, now(), for_good=False)
+        for follow in self.on_relearning:
+            follow(tx)
         after = _wordings(tx)
         kept = sum(after.get(id) == words for id, words in before.items())
         removed = len(before.keys() - after.keys())

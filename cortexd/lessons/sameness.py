@@ -72,6 +72,16 @@ def unchanged(failed: Command, passed: Command) -> bool:
     return same_way and failed.folder == passed.folder and _covers(arguments(passed), arguments(failed))
 
 
+def selects_as_much(passed: Command, failed: Command) -> bool:
+    """Of two test runs, whether the one that passed names no test that the other did not."""
+
+    def chosen(command: Command) -> set[str]:
+        given = arguments(command)[commands.interprets(command) :]
+        return {word for word in given if word[:1] != "-" or _SELECTS.fullmatch(word)} - {"./...", "."}
+
+    return chosen(passed) <= chosen(failed) or not chosen(passed) - set(commands.subcommands(passed))
+
+
 def improved(failed: Command, passed: Command, error: Error, output: str) -> bool:
     """Whether the way that `passed` is run explains why the error went away."""
     if error.kind in ("transient", "glob") or commands.probes(failed) or _was_a_typo(failed, passed):

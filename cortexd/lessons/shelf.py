@@ -13,11 +13,15 @@ from cortexd.core.text import code, derived_uid, one_line
 from cortexd.graph import edges
 from cortexd.lessons import book, proposals, rules, sameness
 from cortexd.lessons.book import Row, SymptomRow
+from cortexd.memory.admission import Merit
 from cortexd.memory.writer import Writer
 from cortexd.store import observations
 from cortexd.store.observations import Record
 
 _ABOUT = {"machine": "this machine", "tool": "a tool"}
+# For admission. Code stays repaired, and a set-up step done, so those are needed again less often.
+_UTILITY = {"preparation": 0.7, "repair": 0.5}
+_VERIFIED_ONCE = 0.8
 
 
 class Shelf:
@@ -33,7 +37,9 @@ class Shelf:
         if row.last_seen > record.updated_at:
             back = {"state": "live", "archived_at": None, "archived_by": None} if record.has_faded() else {}
             record = replace(record, updated_at=row.last_seen, **back)
-        if not record.id:
+        if not record.id and record.captured and row.kind != "rule":  # A rule is admitted by the user.
+            record = self.writer.capture(tx, record, Merit(_UTILITY.get(row.kind, 1.0), _VERIFIED_ONCE))
+        elif not record.id:
             record = self.writer.add(tx, record)
         elif record != old:
             self.writer.change(tx, old, record)

@@ -1,7 +1,6 @@
-"""Lessons, their evidence and what was told of them, in an export."""
+"""Lessons and their evidence in an export."""
 
 import functools
-from datetime import datetime
 from typing import Literal
 
 import msgspec
@@ -41,13 +40,6 @@ class OriginRow(Struct):
     uid: str
 
 
-class EventRow(Struct):
-    observation: str
-    thread: str
-    what: str
-    at: datetime
-
-
 def of(lessons: Shelf) -> tuple[Table, ...]:
     return (
         Exported("lesson", "lessons", LessonRow, attached("lesson"), functools.partial(_load_lesson, lessons)),
@@ -60,7 +52,6 @@ def of(lessons: Shelf) -> tuple[Table, ...]:
             _ORIGINS,
             lambda tx, row: insert_new(tx, "lesson_origin", asdict(row)),
         ),
-        Exported("event", "events", EventRow, attached("event"), lambda tx, row: attach(tx, "event", row)),
         Derived("failure"),
         Derived("last_pass"),
         Local("studied_thread"),

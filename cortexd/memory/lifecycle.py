@@ -27,6 +27,8 @@ _log = logging.getLogger(__name__)
 
 Witness = Callable[[Connection, Record, str, Caller], None]
 """Is told before an observation is deleted or archived, and after it is restored. It may refuse."""
+Unused = Callable[[Connection, datetime], list[int]]
+"""Gives what agents have often been shown, and have never used."""
 
 _BATCH = 100
 _MOST_NAMED = 10
@@ -48,9 +50,11 @@ def is_fading(facts: Facts, at: datetime, days: int, least_score: float) -> bool
 
 
 class Lifecycle:
-    def __init__(self, db: Database, projects: Projects, writer: Writer, options: Settings, witness: Witness) -> None:
+    def __init__(
+        self, db: Database, projects: Projects, writer: Writer, options: Settings, witness: Witness, unused: Unused
+    ) -> None:
         self._db, self._projects, self._writer, self._options = db, projects, writer, options
-        self._witness = witness
+        self._witness, self._unused = witness, unused
 
     def feature(self) -> Feature:
         wanted = self._options.lifecycle
@@ -154,11 +158,14 @@ class Lifecycle:
         condition += "" if self._options.lifecycle.archive_saved_notes else " AND captured"
 
         def archive(tx: Connection, batch: list[int]) -> int:
-            still = {facts.id for facts in importance.facts_of(tx, batch, at) if faded(facts)}
+            facts = importance.facts_of(tx, batch, at)
+            still = {one.id for one in facts if faded(one) or (one.id in unused and not one.pinned)}
             records = observations.several(tx, list(still - truth.outdating(tx, batch, at)))
             return len([self._writer.archive(tx, one, at, BY_SCHEDULE) for one in records if one.state == "live"])
 
-        ids = await self._db.read(lambda db: [f.id for f in importance.facts_where(db, condition, [], at) if faded(f)])
+        unused = set(await self._db.read(self._unused, at))
+        idle = await self._db.read(lambda db: [f.id for f in importance.facts_where(db, condition, [], at) if faded(f)])
+        ids = sorted(unused.union(idle))
         if archived := sum([await self._db.write(archive, batch) for batch in batches(ids, _BATCH)]):
             _log.info("archived %d unused observations; `cortexctl restore --all` lists them", archived)
 

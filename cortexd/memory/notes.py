@@ -10,7 +10,7 @@ from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.redaction import redact
 from cortexd.core.text import cut, derived_uid, required
-from cortexd.memory import conflicts, passive, reading, topics
+from cortexd.memory import admission, conflicts, passive, reading, topics
 from cortexd.memory.lifecycle import review_date
 from cortexd.memory.writer import Writer
 from cortexd.store import names, observations, repository, sessions
@@ -69,19 +69,22 @@ class Notes:
         whole = replace(await self._draft(given, caller), tool_name=request.source or None, captured=True)
         items = passive.learnings(request.content)
 
-        def save_new(tx: Connection) -> int:
+        def save_new(tx: Connection) -> p.Captured:
             if request.session_id.strip():
                 sessions.public(tx, whole.session_id)  # Unlike a save, this starts no session.
-            saved = 0
+            counts = p.Captured(len(items), 0, 0)
             for item in items:
                 note = replace(whole, uid=observations.new_uid(), title=cut(item, _PASSIVE_TITLE_LENGTH), content=item)
-                if not observations.with_content(tx, note):
-                    conflicts.check(tx, self._writer.add(tx, note), note.created_at)
-                    saved += 1
-            return saved
+                if observations.with_content(tx, note):
+                    counts.duplicates += 1
+                elif stored := self._admitted(tx, note):
+                    conflicts.check(tx, stored, note.created_at)
+                    counts.saved += 1
+                else:
+                    counts.turned_away += 1
+            return counts
 
-        saved = await self._db.write(save_new)
-        return p.Captured(len(items), saved, len(items) - saved)
+        return await self._db.write(save_new)
 
     async def update(self, request: p.Update, caller: Caller) -> p.Detail:
         changes = {name: _normal(name, value) for name in _EDITABLE if (value := getattr(request, name)) is not None}
@@ -134,6 +137,12 @@ class Notes:
             title=title,
             content=content,
         )
+
+    def _admitted(self, tx: Connection, note: Record) -> Record | None:
+        if admission.has_refused(tx, note):
+            return None
+        stored = self._writer.capture(tx, note, admission.merit_of_words(note.content))
+        return stored if stored.state == "live" else None
 
     def _save(self, tx: Connection, note: Record) -> p.Saved:
         stored, outcome = self._store(tx, note)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from cortex_client import protocol as p
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
-from cortexd.graph import entities, truth
+from cortexd.graph import entities, staleness, truth
 from cortexd.memory import listing
 from cortexd.memory.importance import Importance
 from cortexd.store import observations
@@ -52,6 +52,7 @@ class Reading:
 def detail(db: Connection, record: Record) -> p.Detail:
     found = msgspec.convert(record, p.Detail, from_attributes=True)
     found.standing, found.entities = truth.standing(db, record.id, now()), entities.of(db, record.id)
+    found.stale = staleness.gone(db, [record.id]).get(record.id, [])
     return found
 
 

@@ -5,17 +5,21 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from cortex_client.errors import CortexError
+from cortexd.core import settings
 from cortexd.core.database import Connection
 from cortexd.core.text import label
 from cortexd.graph import entities, truth
+from cortexd.memory import admission
+from cortexd.memory.admission import Merit
 from cortexd.search.index import Index
 from cortexd.store import observations, sessions
-from cortexd.store.observations import EarlierText, Record
+from cortexd.store.observations import BY_ADMISSION, EarlierText, Record
 
 
 class Writer:
-    def __init__(self, index: Index, max_bytes: int) -> None:
-        self._index, self._max_bytes = index, max_bytes
+    def __init__(self, index: Index, options: settings.Memory) -> None:
+        self._index, self._max_bytes = index, options.max_observation_length
+        self._least_score = options.min_admission_score
 
     def check_size(self, content: str) -> None:
         self.check_length(len(content.encode()))
@@ -47,18 +51,29 @@ class Writer:
             entities.note(tx, new)
         return new
 
-    def derive(self, tx: Connection, record: Record) -> Record | None:
-        """Store the current text of a digest, unless someone has put it away."""
+    def capture(self, tx: Connection, record: Record, merit: Merit, old: Record | None = None) -> Record:
+        """Store what Cortex has captured by itself, in the archive if it is not admitted."""
+        scores = admission.weigh(tx, record, merit, self._least_score)
+        if scores.reason:
+            record = replace(record, state="archived", archived_at=record.created_at, archived_by=BY_ADMISSION)
+        stored = self.change(tx, old, record) if old else self.add(tx, record)
+        admission.keep(tx, stored.id, scores)
+        return stored
+
+    def derive(self, tx: Connection, record: Record, merit: Merit) -> Record | None:
+        """Store the current text of a digest or a playbook, unless someone has put it away."""
         if observations.was_erased(tx, record.uid):
             return None
         record = replace(record, captured=True)
         if not (old := observations.with_uid(tx, record.uid)):
-            return self.add(tx, record)
+            return self.capture(tx, record, merit)
+        new = replace(record, id=old.id, pinned=old.pinned)
+        if old.is_turned_away():
+            return old if new.text() == old.text() else self.capture(tx, new, merit, old)
         # What was archived for disuse is of use after all if it happens again.
         recurs = old.has_faded() and record.updated_at > old.updated_at
         if old.state != "live" and not recurs:
             return None
-        new = replace(record, id=old.id, pinned=old.pinned)
         return old if new == old else self.change(tx, old, new)
 
     def archive(self, tx: Connection, record: Record, at: datetime, by: str) -> Record:

@@ -14,7 +14,7 @@ from cortexd.core import settings
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.text import cut
-from cortexd.graph import truth
+from cortexd.graph import staleness, truth
 from cortexd.search import keywords, links, past, prompts, ranking, terms
 from cortexd.search.embedder import Vector
 from cortexd.search.ranking import Candidate, Ranked
@@ -46,8 +46,11 @@ class Finder:
         semantic: Semantic,
         options: settings.Search,
         boosts: Mapping[str, Boost],
+        on_shown: Callable[[list[int]], None],
     ) -> None:
+        """`on_shown` is given the hits that go to an agent."""
         self._db, self._projects, self._semantic, self._options, self._boosts = db, projects, semantic, options, boosts
+        self._on_shown = on_shown
         self._patient_until = asyncio.get_running_loop().time() + _MODEL_WAIT_SECONDS
 
     def feature(self) -> Feature:
@@ -61,19 +64,24 @@ class Finder:
         )
 
     async def search(self, request: p.Search, caller: Caller) -> p.Found:
-        _check_size(request.query)
+        check_size("query", request.query)
         if request.limit > (most := self._options.max_limit):
             raise CortexError(f"limit is {request.limit}, and search.max_limit is {most}", "invalid")
         limit = request.limit if request.limit > 0 else min(self._options.default_limit, most)
         reach = await self._projects.reach(caller, request.project, request.all_projects, request.scope, request.type)
         reach = replace(reach, org=request.org.strip(), as_of=times.as_of(request.as_of) if request.as_of else None)
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout_at(self._patient_until):
-                await self._semantic.settled()
+        await self.ready()
         if (keywords_only := self._semantic.status.state != "ready") and not self._options.fts5:
             raise CortexError("search.fts5 is off, and the embedding model is not ready; see `cortexctl status`")
         hits = await self._db.read(self._hits, request, reach, limit)
+        if hits and caller.source == "agent" and not reach.as_of:
+            self._on_shown([hit.id for hit in hits])
         return p.Found(hits, reach.names(), keywords_only, reach.as_of)
+
+    async def ready(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout_at(self._patient_until):
+                await self._semantic.settled()
 
     async def search_by_another_name(self, request: p.SearchHybrid | p.SearchTemporal, caller: Caller) -> p.Found:
         if isinstance(request, p.SearchTemporal):
@@ -81,7 +89,7 @@ class Finder:
         return await self.search(p.Search(**asdict(request)), caller)
 
     async def search_prompts(self, request: p.SearchPrompts, caller: Caller) -> list[p.Prompt]:
-        _check_size(request.query)
+        check_size("query", request.query)
         reach = await self._projects.reach(caller, request.project, request.all_projects)
         while await self._db.read(prompts.is_behind):
             await self._db.write(prompts.index_some)
@@ -149,9 +157,9 @@ class Finder:
         )
 
 
-def _check_size(query: str) -> None:
-    if len(query.encode()) > MAX_QUERY_BYTES:
-        raise CortexError("the query is over the limit of 16 KiB", "too_large")
+def check_size(name: str, text: str) -> None:
+    if len(text.encode()) > MAX_QUERY_BYTES:
+        raise CortexError(f"the {name} is over the limit of 16 KiB", "too_large")
 
 
 def _hit(db: Connection, today: Record, ranked: Ranked, as_of: datetime | None, in_full: bool) -> p.Hit:
@@ -171,6 +179,7 @@ def _hit(db: Connection, today: Record, ranked: Ranked, as_of: datetime | None, 
         standing=truth.standing(db, record.id, as_of or now()),
         since=_fate(db, record, today) if as_of else None,
         observation=record.public() if in_full else None,
+        stale=[] if as_of else staleness.gone(db, [record.id]).get(record.id, []),
     )
 
 

@@ -17,6 +17,8 @@ from cortexd.store.reach import Reach
 # An imported id is kept only if it is under this, so that one odd row cannot make all later ids long.
 _LARGEST_KEPT_ID = 10_000_000
 BY_SCHEDULE = "schedule"
+BY_ADMISSION = "admission"
+FADED = f"(state = 'archived' AND archived_by IN ('{BY_SCHEDULE}', '{BY_ADMISSION}'))"
 LIVE_NOTE = "state = 'live' AND kind = 'note'"
 NEWEST_FIRST = "ORDER BY created_at DESC, id DESC"
 
@@ -52,14 +54,17 @@ class Record(Struct, kw_only=True, frozen=True):
     review_after: datetime | None = None
     archived_at: datetime | None = None
     archived_by: str | None = None
-    """user, agent or schedule"""
+    """user, agent, schedule or admission"""
     deleted_at: datetime | None = None
     title: str
     content: str
 
     def has_faded(self) -> bool:
-        """Archived for disuse, and by nobody's choice."""
-        return self.state == "archived" and self.archived_by == BY_SCHEDULE
+        """Archived by nobody's choice: for disuse, or as it was captured."""
+        return self.state == "archived" and self.archived_by in (BY_SCHEDULE, BY_ADMISSION)
+
+    def is_turned_away(self) -> bool:
+        return self.state == "archived" and self.archived_by == BY_ADMISSION
 
     def public(self) -> Observation:
         return msgspec.convert(self, Observation, from_attributes=True)

@@ -64,11 +64,11 @@ def branch_of(folder: str) -> str | None:
     """Read from HEAD, because running git would take longer than the save that asks."""
     if not (top := top_of(folder)):
         return None
-    git = top / ".git"
+    dot_git = top / ".git"
     try:
-        if git.is_file():
-            git = top / git.read_text().removeprefix("gitdir:").strip()
-        _, on_branch, branch = (git / "HEAD").read_text().strip().partition("ref: refs/heads/")
+        if dot_git.is_file():
+            dot_git = top / dot_git.read_text().removeprefix("gitdir:").strip()
+        _, on_branch, branch = (dot_git / "HEAD").read_text().strip().partition("ref: refs/heads/")
     except (OSError, ValueError):
         return None
     return branch if on_branch else None
@@ -76,10 +76,10 @@ def branch_of(folder: str) -> str | None:
 
 def _stamp(top: Path) -> tuple[int, ...]:
     """Changes with the remote, at the first commit, and when another repository takes the folder."""
-    git = top / ".git"
+    dot_git = top / ".git"
     return tuple(
         path.stat().st_mtime_ns
-        for path in ([git] if git.is_file() else [git / "config", git / "logs"])
+        for path in ([dot_git] if dot_git.is_file() else [dot_git / "config", dot_git / "logs"])
         if path.exists()
     )
 
@@ -87,15 +87,15 @@ def _stamp(top: Path) -> tuple[int, ...]:
 @functools.lru_cache(maxsize=1024)
 def _repository(top: Path, stamp: tuple[int, ...]) -> Place:
     root = _main_worktree(top)
-    url = _git(top, "config", "--get", "remote.origin.url")
+    url = git(top, "config", "--get", "remote.origin.url") or ""
     local = url and storable(os.path.realpath(root / url.removeprefix("file://")).removesuffix("/.git"))
-    roots = _git(top, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
+    roots = git(top, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
     return Place(storable(str(root)), "repository", _hosted(url) or local or None, roots or None)
 
 
 def _main_worktree(top: Path) -> Path:
     # A linked worktree shares the main one's `.git`, or a bare repository. A submodule shares nothing.
-    common, _, own = _git(top, "rev-parse", "--git-common-dir", "--git-dir").partition("\n")
+    common, _, own = (git(top, "rev-parse", "--git-common-dir", "--git-dir") or "").partition("\n")
     shared = (top / common).resolve()
     if shared == (top / own).resolve():
         return top
@@ -109,17 +109,14 @@ def _hosted(url: str) -> str | None:
     return f"{match['host'] or match['ssh']}/{match['path'].strip('/').removesuffix('.git')}".lower()
 
 
-def _git(folder: Path, *arguments: str) -> str:
+def git(folder: Path, *arguments: str, timeout: float = _GIT_TIMEOUT_SECONDS, also_fine: int = 0) -> str | None:
+    """What it prints, or None if it fails. `also_fine` is an exit status that is no failure."""
     # A daemon that was started from inside a git hook has GIT_DIR set.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    # Only look: start no program that the repository names, and fetch nothing for a partial clone.
+    command = ["git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "-C", str(folder), *arguments]
     try:
-        done = subprocess.run(
-            ["git", "-C", folder, *arguments],
-            env=environment,
-            capture_output=True,
-            timeout=_GIT_TIMEOUT_SECONDS,
-            check=True,
-        )
+        done = subprocess.run(command, env=environment, capture_output=True, timeout=timeout)
     except (OSError, subprocess.SubprocessError):
-        return ""
-    return os.fsdecode(done.stdout).strip()
+        return None
+    return os.fsdecode(done.stdout).strip() if done.returncode in (0, also_fine) else None

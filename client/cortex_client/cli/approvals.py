@@ -8,7 +8,7 @@ import click
 
 from cortex_client import protocol as p
 from cortex_client import terminal
-from cortex_client.cli.options import ID, json_option
+from cortex_client.cli.options import ID, json_option, listing_only
 from cortex_client.cli.output import count, local, note, print_json, report, say
 from cortex_client.connection import Client
 from cortex_client.errors import CortexError
@@ -26,9 +26,7 @@ _ids_argument = click.argument("ids", nargs=-1, required=True, type=ID, metavar=
 @click.pass_context
 def approvals(context: click.Context, only_list: bool, deferred: bool, as_json: bool) -> None:
     """Go through what waits for your approval, one by one. Away from a terminal, list it."""
-    if context.invoked_subcommand:
-        if any(context.params.values()):
-            raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
+    if not listing_only(context):
         return
     client = Client()
     waiting = client.call(p.ListApprovals(deferred))
@@ -91,9 +89,7 @@ def edit(id: int, settings: tuple[str, ...], as_json: bool) -> None:
 @click.pass_context
 def audit(context: click.Context, limit: int, as_json: bool) -> None:
     """Show the log of proposals and decisions."""
-    if context.invoked_subcommand:
-        if as_json:
-            raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
+    if not listing_only(context):
         return
     entries = Client().call(p.ListAudit(limit))
     if as_json:

@@ -5,7 +5,15 @@ import msgspec
 
 from cortex_client import protocol as p
 from cortex_client.cli import approvals
-from cortex_client.cli.options import all_option, from_input, id_argument, json_option, project_option, scope_choice
+from cortex_client.cli.options import (
+    all_option,
+    from_input,
+    id_argument,
+    json_option,
+    listing_only,
+    project_option,
+    scope_choice,
+)
 from cortex_client.cli.output import count, flat, local, note, print_json, progress, report, say
 from cortex_client.connection import Client
 from cortex_client.protocol.lessons import STATUSES
@@ -27,9 +35,7 @@ def lessons(
     context: click.Context, with_evidence: bool, status: str | None, project: str, everywhere: bool, as_json: bool
 ) -> None:
     """List the lessons (anti-patterns) and rules in force."""
-    if context.invoked_subcommand:
-        if any(context.params.values()):
-            raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
+    if not listing_only(context):
         return
     client = Client()
     found = client.call(

@@ -16,6 +16,7 @@ from cortex_client.protocol import (
     Get,
     ListObservations,
     ListRevisions,
+    ListTurnedAway,
     Pin,
     Restore,
     Unpin,
@@ -85,6 +86,25 @@ def restore(id: int | None, project: str, everywhere: bool, as_json: bool) -> No
         note(f"These are the newest {_MOST_LISTED}; `cortexctl search QUERY --as-of DATE` finds others.")
     if not archived + deleted:
         note(f"Nothing is archived or deleted{where(None if everywhere else [project or 'this project'])}")
+
+
+@click.command(epilog="Example: cortexctl turned-away --all")
+@click.option("--limit", default=20, type=click.IntRange(1, 1000), help="How many; 20 unless given.")
+@project_option
+@all_option
+@json_option
+def turned_away(limit: int, project: str, everywhere: bool, as_json: bool) -> None:
+    """List what Cortex captured and did not admit, with the reasons. `restore` admits one."""
+    found = Client().call(ListTurnedAway(project, everywhere, limit))
+    if as_json:
+        print_json(found)
+        return
+    for one in found:
+        say(f"#{one.id} {flat(one.title, 100)}", bold=True)
+        say(f"  {one.kind}, {local(one.at)}: {flat(one.reason)}")
+        say(f"  {', '.join(f'{name} {value:.2f}' for name, value in one.factors.items())}\n")
+    if not found:
+        note(f"Nothing has been turned away{where(None if everywhere else [project or 'this project'])}")
 
 
 @click.command(epilog="Example: cortexctl gc --days 180")

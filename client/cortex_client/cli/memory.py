@@ -7,7 +7,7 @@ from cortex_client.cli.notes import standing
 from cortex_client.cli.options import all_option, id_argument, json_option, project_option, scope_choice
 from cortex_client.cli.output import flat, local, note, print_json, say
 from cortex_client.connection import Client
-from cortex_client.graph_text import dispute
+from cortex_client.graph_text import dispute, missing
 from cortex_client.protocol import GetContext, GetStats, GetTimeline, Observation, Search
 
 
@@ -20,6 +20,7 @@ from cortex_client.protocol import GetContext, GetStats, GetTimeline, Observatio
 @click.option("--type", default="", help="Only this type, such as decision, lesson or digest.")
 @click.option("--scope", type=scope_choice, help="Only this scope.")
 @click.option("--as-of", metavar="DATE", help="What was true then, in local time. A day alone means its end.")
+@click.option("--explain", is_flag=True, help="Show the parts of each score.")
 @project_option
 @all_option
 @json_option
@@ -29,11 +30,12 @@ def search(
     type: str,
     scope: str | None,
     as_of: str | None,
+    explain: bool,
     project: str,
     everywhere: bool,
     as_json: bool,
 ) -> None:
-    """Search notes, lessons and past sessions, by words and by meaning."""
+    """Search notes, lessons, playbooks and past sessions, by words and by meaning."""
     then = "" if as_of is None else times.as_of(as_of, zone=None).isoformat()
     found = Client().call(Search(query, type, project, scope or "", limit or 0, everywhere, as_of=then))
     if as_json:
@@ -42,12 +44,10 @@ def search(
     for hit in found.hits:
         say(f"#{hit.id} {flat(hit.title)}", bold=True)
         say(f"   {flat(hit.snippet, 310)}\n   {hit.type}, {hit.project or 'no project'}, {local(hit.created_at)}")
-        say(
-            "".join(
-                f"   {line}\n"
-                for line in [*map(standing, hit.standing), *[f"since then {hit.since}"] * bool(hit.since)]
-            )
-        )
+        lines = [*map(standing, hit.standing), *[f"since then {hit.since}"] * bool(hit.since)]
+        lines += [f"possibly stale: {missing(hit.stale)}"] * bool(hit.stale)
+        lines += [f"score {hit.score:.3f}: {', '.join(f'{n} {s:+.3f}' for n, s in hit.why.items())}"] * explain
+        say("".join(f"   {line}\n" for line in lines))
     if not found.hits:
         note(f"Nothing found{where(found.projects)}")
     if found.keywords_only:

@@ -12,8 +12,10 @@ from cortex_client.cli.options import from_input, id_argument, json_option, proj
 from cortex_client.cli.output import flat, local, note, print_json, report, say
 from cortex_client.connection import Client
 from cortex_client.errors import CortexError
-from cortex_client.protocol import Detail, Get, GetScore, ListRevisions, Revision, Save, Standing, Update
+from cortex_client.graph_text import missing
+from cortex_client.protocol import Detail, Get, GetScore, ListRevisions, ListVerdicts, Revision, Save, Standing, Update
 
+_MOST_VERDICTS = 5
 _STANDING = {"superseded_by": "superseded by", "conflicts": "conflicts with", "may_conflict": "may conflict with"}
 
 
@@ -44,14 +46,21 @@ def show(id: int, as_json: bool) -> None:
     client = Client()
     found = client.call(Get(id, include_deleted=True))
     importance = None if found.state == "deleted" else client.call(GetScore(id)).importance
+    verdicts = [] if found.state == "deleted" else client.call(ListVerdicts(id))
     if as_json:
-        print_json(msgspec.structs.asdict(found) | {"importance": importance})
+        print_json(msgspec.structs.asdict(found) | {"importance": importance, "verdicts": verdicts})
         return
     say(f"#{found.id} {flat(found.title, 5000)}", bold=True)
     say(f"\n{found.content}\n")
     for name, value in _facts(found, importance):
         if value:
             say(f"  {name:12}{flat(value, 1000)}")
+    for one in verdicts[:_MOST_VERDICTS]:
+        say(
+            f"  {one.verdict:12}{local(one.at)}, by the {one.source}: {flat(one.reason)}{' (reset)' * (not one.weighs)}"
+        )
+    if more := verdicts[_MOST_VERDICTS:]:
+        say(f"  {'':12}and {len(more):,} earlier verdicts, which --json lists")
 
 
 def _facts(found: Detail, importance: float | None) -> list[tuple[str, str | None]]:
@@ -65,6 +74,7 @@ def _facts(found: Detail, importance: float | None) -> list[tuple[str, str | Non
         ("changed", local(found.updated_at) if found.revision_count > 1 else None),
         ("branch", found.branch),
         ("importance", None if importance is None else f"{importance:.2f}{', pinned' * found.pinned}"),
+        ("stale", f"possibly: {missing(found.stale)}" if found.stale else None),
         ("mentions", ", ".join(entity.name for entity in found.entities)),
         *(("standing", standing(other)) for other in found.standing),
     ]

@@ -30,6 +30,14 @@ ID = _Id()
 id_argument = click.argument("id", type=ID)
 
 
+def listing_only(context: click.Context) -> bool:
+    """For a group that lists when it has no subcommand, whose own options would then be lost."""
+    given = (context.get_parameter_source(name) is not click.core.ParameterSource.DEFAULT for name in context.params)
+    if context.invoked_subcommand and any(given):
+        raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
+    return not context.invoked_subcommand
+
+
 def from_input(content: str) -> str:
     """`-` stands for standard input."""
     try:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
-from cortex_client.protocol.arguments import ExpectedProject, Id, Number, Page, ReadProject
+from cortex_client.protocol.arguments import AllProjects, ExpectedProject, Id, Number, Page, ReadProject
 from cortex_client.protocol.memory import Observation
 from cortex_client.protocol.request import Request, about
 
@@ -121,3 +121,24 @@ class Reindex(Request[int]):
     operation = "reindex"
 
     project: Annotated[str, about("Empty for the whole store")] = ""
+
+
+class TurnedAway(Struct):
+    id: int
+    kind: str
+    project: str | None
+    title: str
+    at: datetime
+    reason: str
+    factors: dict[str, float]
+    """From 0 to 1: utility, confidence, novelty, recency and type."""
+
+
+class ListTurnedAway(Request[list[TurnedAway]]):
+    """What Cortex captured and did not admit, the latest first. It is in the archive, so `Restore` admits it."""
+
+    operation = "turned_away"
+
+    project: ReadProject = ""
+    all_projects: AllProjects = False
+    limit: Page = 20

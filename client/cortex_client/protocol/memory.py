@@ -29,7 +29,7 @@ class Observation(Struct, kw_only=True):
     uid: str
     """The same in every store that has this observation."""
     kind: str
-    """note (saved or imported), lesson or digest"""
+    """note (saved or imported), lesson, playbook or digest"""
     state: str
     """live, archived or deleted"""
     type: str
@@ -73,6 +73,8 @@ class Entity(Struct, frozen=True):
 class Detail(Observation, kw_only=True):
     standing: list[Standing] = []
     entities: list[Entity] = []
+    stale: list[str] = []
+    """Files and symbols that it names, and that its project no longer has."""
     history: list[Revision] = []
     """Filled if it was asked for."""
     history_cursor: int | None = None
@@ -143,7 +145,7 @@ class ListObservations(Request[list[Observation]]):
     project: ReadProject = ""
     scope: ReadScope = ""
     type: str = ""
-    kind: Annotated[str, about("note, lesson or digest; empty for all")] = ""
+    kind: Annotated[str, about("note, lesson, playbook or digest; empty for all")] = ""
     state: Literal["current", "superseded", "archived", "deleted"] = "current"
     limit: Page = 20
     offset: Offset = 0
@@ -191,10 +193,11 @@ class SuggestTopicKey(Request[str]):
     content: Annotated[str, about("Used if there is no title")] = ""
 
 
-class Captured(Struct):
+class Captured(Struct, omit_defaults=True):
     extracted: int
     saved: int
     duplicates: int
+    turned_away: int = 0
 
 
 class CapturePassive(Request[Captured]):

@@ -25,7 +25,7 @@ class Hit(Struct):
     scope: str
     created_at: datetime
     why: dict[str, float]
-    """The parts that add up to the score: keywords, meaning, neighbour, link and importance."""
+    """The parts that add up to the score: keywords, meaning, neighbour, link, importance, outcomes and stale."""
     linked_from: int | None
     """The hit whose edge led here."""
     standing: list[Standing]
@@ -33,6 +33,8 @@ class Hit(Struct):
     """In a search of an earlier date, what became of it: revised, superseded, archived or deleted."""
     observation: Observation | None = None
     """Filled if it was asked for."""
+    stale: list[str] = []
+    """Files and symbols that it names, and that its project no longer has."""
 
 
 class Found(Struct):

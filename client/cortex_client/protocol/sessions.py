@@ -198,7 +198,7 @@ class GetTimeline(Request[Timeline]):
 class Stats(Struct):
     sessions: int
     observations: int
-    """Live notes; lessons and digests are not counted."""
+    """Live notes; lessons, playbooks and digests are not counted."""
     prompts: int
     projects: list[str]
 

@@ -20,6 +20,7 @@ _MARK = "# cortex-hook"
 _EVENTS = {
     "SessionStart": None,
     "SubagentStart": None,
+    "UserPromptSubmit": None,
     "PreToolUse": "Bash",
     "PostToolUse": "Bash",
     "PostToolUseFailure": None,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from cortex_client import protocol as p
 from cortex_client.errors import CortexError
-from cortex_client.graph_text import dispute
+from cortex_client.graph_text import dispute, missing
 from cortexd.admin.engram.objects import time as _time
 from cortexd.api.mcp.voice import Kind, Voice, named, standing
 from cortexd.core.text import cut
@@ -28,6 +28,7 @@ def hits(request: AnySearch, found: p.Found, more: Callable[[p.Hit], list[str]] 
             cut(hit.snippet, _COMPACT_SNIPPET) if is_compact else hit.snippet,
             f"{_time(hit.created_at)}{_if(' | project: ', hit.project)} | scope: {hit.scope}",
             *map(standing, hit.standing),
+            *[f"possibly stale: {missing(hit.stale)}"] * bool(hit.stale),
             *more(hit),
         ]
         text += f"[{number}] #{hit.id} ({hit.type}) — {hit.title}\n" + "".join(f"    {line}\n" for line in lines) + "\n"
@@ -118,6 +119,7 @@ def _observation(request: p.Get, o: p.Detail) -> str:
         + "\nPinned" * o.pinned
         + (f"\nArchived: {_time(o.archived_at)}" if o.archived_at else "")
         + "".join(f"\n{standing(other)}" for other in o.standing)
+        + f"\nPossibly stale: {missing(o.stale)}" * bool(o.stale)
     )
     for old in o.history:
         text += f"\n\nVersion {old.number}, until {_time(old.replaced_at)}: {old.title}\n{old.content}"
@@ -178,7 +180,9 @@ def _started(request: p.StartSession, session: p.Session) -> str:
 
 
 def _captured(_: p.CapturePassive, counts: p.Captured) -> str:
-    return f"Passive capture complete: extracted={counts.extracted} saved={counts.saved} duplicates={counts.duplicates}"
+    text = f"Passive capture complete: extracted={counts.extracted} saved={counts.saved} duplicates={counts.duplicates}"
+    why = f"\nTurned away as guesses, reports or repeats: {counts.turned_away}. mem_save keeps whatever it is given."
+    return text + why * bool(counts.turned_away)
 
 
 def _after(words: str) -> Callable[[CortexError], str]:

@@ -17,8 +17,9 @@ from cortexd.core.settings import Settings
 from cortexd.core.text import storable
 
 INSTRUCTIONS = (
-    "Cortex is the memory of earlier sessions. Before you take up a task or an error that may have come up before, "
-    "call mem_search: it covers notes, past sessions and lessons (anti-patterns: failures with a verified fix). "
+    "Cortex is the memory of earlier sessions. Before you take up a task, call cortex_intelligence. "
+    "For a question or an error that may have come up before, call mem_search: it covers notes, "
+    "past sessions and lessons (anti-patterns: failures with a verified fix). "
     "Call mem_save for a decision or a discovery that the code does not show; if it replaces an earlier one, say so "
     "with mem_relate. "
     "Failed commands and their fixes are learnt without a save."

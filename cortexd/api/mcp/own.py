@@ -74,7 +74,15 @@ def _proposed(_: p.AddLesson, rule: p.LessonDetail) -> str:
     return f"The user has already {rule.status} this rule (#{rule.id})."
 
 
+def _stated(request: p.StateOutcome, stated: p.Stated) -> str:
+    said = [f"the task's outcome is {request.outcome}"] * bool(request.outcome)
+    said += [f"#{id} {verdict}" for verdict in ("helped", "harmed") for id in getattr(request, verdict)]
+    return f"Noted: {', '.join(said)}."
+
+
 VOICES: dict[Kind, Voice] = {
+    p.GetIntelligence: Voice(lambda _, answer: answer.text),
+    p.StateOutcome: Voice(_stated),
     p.AddLesson: Voice(_proposed),
     p.Relate: Voice(_related),
     p.GetGraph: Voice(lambda _, found: "\n".join(graph_text.tree(found))),

@@ -78,8 +78,11 @@ def read(raw: dict[str, Any], recorder: Recorder) -> None:
     match raw:
         case {"type": "user" | "assistant"}:
             pass
-        case {"type": "attachment", "attachment": {"type": "queued_command", "commandMode": "prompt", "prompt": typed}}:
-            raw = {**raw, "type": "user", "message": {"content": typed}}  # Typed while the agent was at work.
+        case {
+            "type": "attachment",
+            "attachment": {"type": "queued_command", "commandMode": "prompt", "prompt": queued},
+        }:
+            raw = {**raw, "type": "user", "message": {"content": queued}}  # Typed while the agent was at work.
         case _:
             return  # Other records repeat the conversation, or hold what hooks injected.
     record = msgspec.convert(raw, _Record)
@@ -97,7 +100,7 @@ def read(raw: dict[str, Any], recorder: Recorder) -> None:
     if record.type == "assistant" and not record.is_api_error_message:
         recorder.answer("\n".join(texts), record.timestamp)
     elif record.type == "user" and not (record.is_meta or record.is_compact_summary):
-        recorder.prompt(f"{record.uuid} {record.timestamp}", "\n".join(map(_typed, texts)), record.timestamp)
+        recorder.prompt(f"{record.uuid} {record.timestamp}", "\n".join(map(typed, texts)), record.timestamp)
 
 
 def exit_code_and_output(text: str) -> tuple[int | None, str]:
@@ -109,7 +112,7 @@ def is_unfinished(details: dict[Any, Any]) -> bool:
     return bool(details.get("backgroundTaskId") or details.get("interrupted"))
 
 
-def _typed(text: str) -> str:
+def typed(text: str) -> str:
     """The part of a user record that the user wrote."""
     if command := _SLASH_COMMAND.match(text):
         return "" if command[1] in _HOUSEKEEPING else f"{command[1]} {command[2]}"
@@ -151,7 +154,7 @@ def _result(block: _Block, record: _Record, recorder: Recorder) -> None:
     if (refusal := _REFUSED_WITH_WORDS.match(text)) and status == "refused":
         calls = recorder.cursor.calls.get(block.tool_use_id, [])
         if record.tool_denial_kind or any(call.kind != "other" for call in calls):
-            recorder.prompt(block.tool_use_id, _typed(text[refusal.end() :]), record.timestamp)
+            recorder.prompt(block.tool_use_id, typed(text[refusal.end() :]), record.timestamp)
     recorder.result(block.tool_use_id, status, text, record.timestamp, exit_code)
 
 

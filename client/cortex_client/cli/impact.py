@@ -1,0 +1,83 @@
+"""cortexctl impact: whether Cortex works, week by week."""
+
+from collections.abc import Callable
+
+import click
+
+from cortex_client.cli.memory import where
+from cortex_client.cli.options import all_option, json_option, project_option
+from cortex_client.cli.output import count, note, print_json, say
+from cortex_client.connection import Client
+from cortex_client.protocol import GetImpact, Impact, Period
+
+_BARS = "▁▂▃▄▅▆▇█"
+_WIDTH = 11
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} min"
+
+
+# Each column's heading in two lines, its value, and how that is written.
+_COLUMNS: list[tuple[str, str, Callable[[Period], float | None], Callable[[float], str]]] = [
+    ("", "sessions", lambda week: week.sessions, "{:,}".format),
+    ("outcomes", "derived", lambda week: week.outcomes_derived, "{:,}".format),
+    ("lessons", "shown", lambda week: week.lessons_shown, "{:,}".format),
+    ("recurrence", "rate", lambda week: week.recurrence_rate, "{:.0%}".format),
+    ("steps to", "first pass", lambda week: week.steps_to_pass, "{:,.0f}".format),
+    ("time to", "first pass", lambda week: week.seconds_to_pass, _duration),
+    ("tokens", "injected", lambda week: sum(week.tokens.values()), "{:,}".format),
+]
+
+
+@click.command(epilog="Example: cortexctl impact --all --weeks 12")
+@click.option("--weeks", default=8, type=click.IntRange(1, 520), help="How many, up to this one; 8 unless given.")
+@project_option
+@all_option
+@json_option
+def impact(weeks: int, project: str, everywhere: bool, as_json: bool) -> None:
+    """Show whether Cortex works: repeated failures, outcomes, the way to a passing check, and its cost."""
+    found = Client().call(GetImpact(project, everywhere, weeks))
+    if as_json:
+        print_json(found)
+    elif found.total.sessions or found.total.tokens:
+        _table(found)
+        _totals(found.total)
+    else:
+        note(f"No sessions in {count(weeks, 'week')}{where(found.projects)}")
+
+
+def _trend(values: list[float | None]) -> str:
+    """From zero to the highest, so that a small change looks small. A dot is a week with nothing to measure."""
+    highest = max(filter(None, values), default=1)
+    return "".join("·" if value is None else _BARS[round(value / highest * (len(_BARS) - 1))] for value in values)
+
+
+def _table(found: Impact) -> None:
+    def row(name: str, cells: list[str], bold: bool = False) -> None:
+        say(f"{name:10}" + "".join(f"{cell:>{_WIDTH}}" for cell in cells), bold=bold)
+
+    def cells(week: Period) -> list[str]:
+        return ["-" if (number := value(week)) is None else written(number) for _, _, value, written in _COLUMNS]
+
+    row("", [column[0] for column in _COLUMNS], bold=True)
+    row("week of", [column[1] for column in _COLUMNS], bold=True)
+    for week in found.weeks:
+        row(week.start.isoformat(), cells(week))
+    row("all", cells(found.total), bold=True)
+    say()
+    for first, second, value, _ in _COLUMNS[1:] if len(found.weeks) > 1 else ():
+        say(f"{f'{first} {second}':21}{_trend([value(week) for week in found.weeks])}")
+
+
+def _totals(total: Period) -> None:
+    def listed(counts: dict[str, int]) -> str:
+        return ", ".join(f"{number:,} {name}" for name, number in sorted(counts.items(), key=lambda pair: -pair[1]))
+
+    say(f"\nTasks: {listed(total.tasks) or 'none'}. The aim is 50 outcomes derived.")
+    if total.lessons_shown:
+        shown, back = count(total.lessons_shown, "lesson"), total.lessons_recurred
+        say(f"Of {shown} shown, {back:,} had their failure come back. The aim is under 5%.")
+        say(f"Only {total.lessons_tested:,} were put to the test: a lesson that was shown has not prevented anything.")
+    say(f"Verdicts on what was shown: {listed(total.verdicts) or 'none yet'}.")
+    say(f"Tokens: {listed(total.tokens) or 'none'}.")

@@ -1,0 +1,77 @@
+"""Commands on playbooks, and on what bears on a task."""
+
+from pathlib import Path
+
+import click
+
+from cortex_client import protocol as p
+from cortex_client import skill_files
+from cortex_client.cli.memory import where
+from cortex_client.cli.options import all_option, from_input, json_option, project_option
+from cortex_client.cli.output import count, flat, note, print_json, report, say
+from cortex_client.connection import Client
+from cortex_client.errors import CortexError
+
+
+@click.command(epilog='Example: cortexctl playbooks --task "rebase onto main"')
+@click.option("--task", default="", metavar="TEXT", help="Only the one that fits this task, if any does.")
+@project_option
+@all_option
+@json_option
+def playbooks(task: str, project: str, everywhere: bool, as_json: bool) -> None:
+    """List what two or more successful sessions had in common, the best attested first."""
+    found = Client().call(p.ListPlaybooks(project, everywhere, task))
+    if as_json:
+        print_json(found)
+        return
+    for one in found:
+        say(f"#{one.id} {flat(one.title)}", bold=True)
+        say("\n".join(f"  {line}" for line in one.text.splitlines()))
+        standing = f"confidence {one.confidence:.2f}, reused {count(one.reuse_count, 'time')}{', proven' * one.proven}"
+        say(f"  {one.kind}, {one.project}, {standing}\n")
+    if not found:
+        note(f"No playbook{' fits' if task else 's yet'}{where(None if everywhere else [project or 'this project'])}")
+
+
+@click.group(epilog="Example: cortexctl skills export")
+def skills() -> None:
+    """Hand playbooks to agents as skills."""
+
+
+@skills.command(epilog="Example: cortexctl skills export --to .agents/skills")
+@click.option(
+    "--to",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder of skills; this project's .claude/skills unless given.",
+)
+@project_option
+@json_option
+def export(folder: Path | None, project: str, as_json: bool) -> None:
+    """Write each proven playbook as a SKILL.md. A file that you have edited is left alone."""
+    client = Client()
+    current = client.call(p.GetCurrentProject())
+    if not folder and project not in ("", current.project):
+        raise CortexError(f"this folder is not of the project {project}; say where with --to", "invalid")
+    every = client.call(p.ListPlaybooks(project or current.project))
+    proven = [one for one in every if one.proven and not one.stale]
+    folder = folder or skill_files.worktree(Path.cwd(), Path(current.project_path)) / ".claude/skills"
+    done = skill_files.export(folder, next((one.project for one in every), None) or project or current.project, proven)
+    if as_json:
+        print_json([{"path": str(path), "result": result} for path, result in done.items()])
+        return
+    for path, result in done.items():
+        say(f"{result:10}{path}")
+    if not proven:
+        note(f"No playbook is proven yet, of {len(every):,}: that takes three successful sessions and few setbacks.")
+
+
+@click.command(epilog='Example: cortexctl intelligence "add a currency column to invoices"')
+@click.argument("task")
+@click.option("--tokens", default=0, type=click.IntRange(0, 2500), help="The budget; 1,200 unless given.")
+@project_option
+@json_option
+def intelligence(task: str, tokens: int, project: str, as_json: bool) -> None:
+    """Show what an agent would be told for a task: rules, lessons, a playbook and notes. - reads standard input."""
+    answer = Client().call(p.GetIntelligence(from_input(task), project, tokens))
+    report(answer, answer.text, as_json)

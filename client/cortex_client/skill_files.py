@@ -1,0 +1,88 @@
+"""Playbooks as SKILL.md files, in the Agent Skills format that Claude Code and Codex load."""
+
+import contextlib
+import hashlib
+import json
+import re
+from pathlib import Path
+
+from cortex_client.errors import CortexError
+from cortex_client.protocol import Playbook
+
+_PREFIX = "cortex-"
+_LONGEST_SUBJECT = 32
+_SEAL = "<!-- cortexctl skills export: {} -->"
+# Claude Code runs !`this` and ```! blocks as it loads a skill, and fills in these variables.
+_RUNS = re.compile(r"(?<=!)(?=`)|(?<=`)(?=!)")
+_FILLED_IN = re.compile(r"\$(?=ARGUMENTS|\d|\{CLAUDE_)")
+
+
+def worktree(here: Path, otherwise: Path) -> Path:
+    return next(
+        (folder for folder in (here, *here.parents) if (folder / ".git").exists() and folder != Path.home()), otherwise
+    )
+
+
+def export(folder: Path, project: str, playbooks: list[Playbook]) -> dict[Path, str]:
+    """For each file: written, unchanged, removed (its playbook is proven no more), or kept (it is not as written)."""
+    wanted = {folder / _name(one) / "SKILL.md": _sealed(_text(one), project) for one in playbooks}
+    try:
+        done = {path: _write(path, text, project) for path, text in wanted.items()}
+        for path in sorted(set(folder.glob(f"{_PREFIX}*/SKILL.md")) - set(wanted)):
+            if _is_as_written(_read(path), project):
+                path.unlink()
+                with contextlib.suppress(OSError):  # The user may have put other files there.
+                    path.parent.rmdir()
+                done[path] = "removed"
+    except OSError as error:
+        raise CortexError(f"cannot write {error.filename}: {error.strerror}; choose another folder with --to") from None
+    return done
+
+
+def _write(path: Path, text: str, project: str) -> str:
+    if path.exists() and (held := _read(path)).strip():
+        if not _is_as_written(held, project):
+            return "kept"
+        if held.strip() == text.strip():
+            return "unchanged"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return "written"
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _name(playbook: Playbook) -> str:
+    """The same for as long as the playbook is. The format allows 64 small letters, digits and single hyphens."""
+    subject = Path(playbook.anchor).stem.lower()[:_LONGEST_SUBJECT]
+    words = re.findall("[a-z0-9]+", f"{playbook.kind} {subject}")
+    return _PREFIX + "-".join([*words, _hash(f"{playbook.project}/{playbook.anchor}")[:6]])
+
+
+def _text(playbook: Playbook) -> str:
+    """Without the user's requests, which the playbook's first line quotes: this file may be committed."""
+    sessions, steps = len(playbook.source_sessions), playbook.text.splitlines()[1:]
+    description = f"{playbook.title}: the files and commands that worked before. Use it for a task of that kind."
+    lines = [
+        f"# {playbook.title}",
+        "",
+        f"What {sessions} successful sessions had in common. It is a record: see that it fits before you follow it.",
+        "",
+        *(f"- {step}" for step in steps),
+    ]
+    head = f"---\nname: {_name(playbook)}\ndescription: {json.dumps(description, ensure_ascii=False)}\n---\n\n"
+    return _RUNS.sub(" ", head + _FILLED_IN.sub(r"\\$", "\n".join(lines)))
+
+
+def _sealed(text: str, project: str) -> str:
+    return f"{text}\n\n{_SEAL.format(_hash(f'{project} {text}')[:16])}\n"
+
+
+def _is_as_written(held: str, project: str) -> bool:
+    return _sealed(held.strip().rpartition("\n")[0].strip(), project).strip() == held.strip()
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

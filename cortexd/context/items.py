@@ -1,0 +1,48 @@
+"""A memory as one item of an answer. Each says whose words it is, and all but a fix or a rule is a quoted record."""
+
+from datetime import datetime
+
+from cortex_client.graph_text import stale
+from cortexd.context import phrases
+from cortexd.context.fitting import Fit
+from cortexd.core.text import one_line, quoted
+from cortexd.lessons.book import Known
+from cortexd.store.observations import Record
+
+_WHOSE = {"user": "the user's note", "agent": "an agent's note"}
+_NOTE_LENGTH = 500
+
+
+def of_fit(fit: Fit, known: dict[int, Known], project: str) -> str:
+    """Empty for a lesson that is not in force."""
+    record = fit.record
+    if record.kind == "lesson":
+        return of_lesson(known[record.id], project) if record.id in known else ""
+    if fit.playbook:
+        body = "".join(f"\n  {line}" for line in fit.playbook.text.splitlines())
+        head = f"- Playbook #{record.id}, {quoted(record.title, 200)} (confidence {fit.playbook.confidence:.2f})"
+        return f"{head}{stale(fit.gone)}:{body}"
+    if record.kind == "digest":
+        return f"- An earlier session ({day(record.created_at)}, #{record.id}): {session(record)}"
+    whose = "an agent's unchecked words" if record.captured else _WHOSE.get(record.source, "a note")
+    text = quoted(f"{record.title}: {record.content}", _NOTE_LENGTH)
+    return f"- {text} ({whose}, {day(record.updated_at)}, #{record.id}){stale(fit.gone)}"
+
+
+def of_lesson(lesson: Known, project: str) -> str:
+    if lesson.kind == "rule":
+        return f"- The user's rule #{lesson.id}: {phrases.briefed_rule(lesson).removeprefix('- ')}"
+    return f"- Lesson #{lesson.id}: {phrases.briefed_lesson(lesson, project).removeprefix('- ')}"
+
+
+def session(record: Record) -> str:
+    """Of a digest: the first request and the last, and all that follows them."""
+    lines = record.content.splitlines()
+    if record.kind == "digest":
+        last_request = max((at for at, line in enumerate(lines) if line.startswith(("Asked: ", "Then: "))), default=0)
+        lines = [one_line(line, 130) for line in dict.fromkeys([*lines[:1], *lines[last_request:]])]
+    return quoted(" | ".join(lines), 560)
+
+
+def day(time: datetime) -> str:
+    return time.astimezone().date().isoformat()

@@ -1,0 +1,131 @@
+"""How a task ended, by what happened after its last change. With no evidence it is unknown."""
+
+from collections.abc import Set
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from cortexd.core.text import code, one_line, quoted
+from cortexd.history.shell import Command
+from cortexd.lessons import sameness
+from cortexd.outcomes import deeds
+from cortexd.outcomes.deeds import Deed
+from cortexd.outcomes.tasks import Task
+
+_WORDS_LENGTH = 80
+
+
+class Ending(NamedTuple):
+    outcome: str
+    reason: str
+    basis: str = "evidence"
+
+
+class Statement(Struct, frozen=True):
+    uid: str
+    session_id: str
+    at: datetime
+    source: str
+    outcome: str
+    note: str
+
+
+def of(task: Task, reverted: Set[str]) -> Ending:
+    changes = task.changes()
+    changed_at = changes[-1].at if changes else task.started_at
+    since = task.deeds[_last_index(task.deeds, changes[-1]) :] if changes else task.deeds
+    if undone := [deed.subject for deed in task.deeds if deed.what == "commit" and deed.subject in reverted]:
+        is_whole = len(undone) == sum(deed.what == "commit" for deed in task.deeds)
+        return Ending("failure" if is_whole else "partial", f"commit {undone[0]} was reverted")
+    if changes and _is_discarded(task.deeds):
+        return Ending("failure", "its changes were discarded")
+    is_committed = any(deed.what == "commit" for deed in since)
+    for reaction, prompt in [one for one in task.reactions if one[1].created_at > changed_at][-1:]:
+        words = f"the user said {quoted(prompt.content, _WORDS_LENGTH)}"
+        if reaction == "accepts" and changes:
+            return _accepted(task, words)
+        is_answered = any(deed.what in ("pass", "commit") and deed.at > prompt.created_at for deed in since)
+        if changes and (reaction == "takes back" or not is_answered):
+            return Ending("failure", words)
+    if is_committed:
+        return _accepted(task, "it was committed")
+    return _by_checks(task) if changes else Ending("unknown", "it changed no file")
+
+
+def with_statements(ending: Ending, statements: list[Statement]) -> Ending:
+    """The user's word stands. An agent's does too, but its claim of success does not outweigh evidence against it."""
+    for said in sorted(statements, key=lambda one: one.source == "user")[-1:]:
+        if said.source != "user" and said.outcome == "success" and ending.outcome in ("partial", "failure"):
+            return Ending(ending.outcome, f"{ending.reason}, though the agent claims success")
+        return stated(said)
+    return ending
+
+
+def stated(said: Statement) -> Ending:
+    note = said.note and f": {quoted(said.note, 200)}"
+    return Ending(said.outcome, f"the {said.source} said so{note}", said.source)
+
+
+def last_failure(task: Task) -> str:
+    """Of the commands that have not passed since."""
+    passed: list[Command] = []
+    for event in reversed(task.events):
+        attempt = event.attempt
+        passed += attempt.passed
+        if any(not any(sameness.unchanged(failed, one) for one in passed) for failed in attempt.suspects):
+            command = code(one_line(attempt.suspects[0].text, 120))
+            return f"{command} failed with {quoted(attempt.errors[0].line, 200)}"
+    return ""
+
+
+def _accepted(task: Task, why: str) -> Ending:
+    _, failing = _checks(task)
+    return Ending("partial", f"{why}, but {failing[-1].told}") if failing else Ending("success", why)
+
+
+def _by_checks(task: Task) -> Ending:
+    passing, failing = _checks(task)
+    if passing and failing:
+        return Ending("partial", f"{passing[-1].told}, but {failing[-1].told}")
+    if passing or failing:
+        return Ending("success" if passing else "failure", f"{(passing or failing)[-1].told} after the last change")
+    return Ending("unknown", "no check ran after the last change")
+
+
+def _checks(task: Task) -> tuple[list[Deed], list[Deed]]:
+    """The last run of each check since code was last changed: those that passed, and those that failed."""
+    in_code = [deed for deed in task.changes() if not deeds.is_prose(deed.subject)] or task.changes()
+    since = task.deeds[_last_index(task.deeds, in_code[-1]) :] if in_code else task.deeds
+    passing, failing = list[Deed](), list[Deed]()
+    for deed in since:
+        if deed.what == "pass":
+            failing = [one for one in failing if not _clears(deed, one)]
+            passing.append(deed)
+        elif deed.what == "fail":
+            passing = [one for one in passing if not _clears(one, deed)]
+            failing.append(deed)
+    return passing, failing
+
+
+def _clears(passed: Deed, failed: Deed) -> bool:
+    """The same check, in whichever way it is run, and not fewer of its tests."""
+    if not passed.command or not failed.command or passed.subject != failed.subject:
+        return False
+    return passed.subject != "tests" or sameness.selects_as_much(passed.command, failed.command)
+
+
+def _is_discarded(done: list[Deed]) -> bool:
+    held: set[str] = set()
+    for deed in done:
+        if deed.what == "commit":
+            return False
+        if deed.what == "change":
+            held.add(deed.subject)
+        elif deed.what == "discard":
+            held = {path for path in held if not f"{path}/".startswith(f"{deed.subject}/")}
+    return not held
+
+
+def _last_index(done: list[Deed], deed: Deed) -> int:
+    return max(index for index, one in enumerate(done) if one is deed)

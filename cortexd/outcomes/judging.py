@@ -1,0 +1,195 @@
+"""One session, from its steps, its prompts and what it was shown to its tasks and verdicts.
+
+Only the task in which something new has arrived is judged again, with those after it.
+"""
+
+import bisect
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+
+from cortexd.core.database import Connection
+from cortexd.core.text import derived_uid
+from cortexd.history.model import Step
+from cortexd.lessons import book, events, track
+from cortexd.lessons.study import Place, Prompt
+from cortexd.memory import showings
+from cortexd.memory.showings import Showing
+from cortexd.outcomes import endings, heeding, requests, tasks, traces, uptake
+from cortexd.outcomes.endings import Ending, Statement
+from cortexd.outcomes.heeding import Credit, ShownLesson
+from cortexd.outcomes.tasks import Task
+from cortexd.outcomes.uptake import ShownText
+from cortexd.store import observations, sessions
+
+REQUEST_LENGTH = 600
+ADVICE_ENDS = "\nTried in vain:"
+"""In a playbook's text."""
+
+
+class Case(Struct, frozen=True):
+    session: sessions.SessionRow
+    since: datetime
+    end: Place
+    prompts: list[Prompt]
+    steps: list[Step]
+    shown: list[ShownLesson | ShownText]
+    statements: list[Statement]
+    reverted: frozenset[str]
+
+
+class TaskRow(Struct, kw_only=True):
+    uid: str
+    session_id: str
+    started_at: datetime
+    ended_at: datetime
+    kind: str
+    outcome: str
+    basis: str
+    reason: str
+    request: str
+    steps: int = 0
+    steps_to_pass: int | None = None
+    passed_at: datetime | None = None
+    commits: str = ""
+    last_failure: str = ""
+    trace: bytes = msgspec.msgpack.encode(traces.Trace())
+
+
+class Judged(Struct):
+    row: TaskRow
+    credits: list[tuple[Showing, Credit]] = []
+    reverts: list[str] = []
+    """Commits of any task; HEAD is the latest before this one's."""
+
+
+def new_since(db: Connection, session_id: str) -> tuple[datetime, Place]:
+    """The start of the first task that has to be judged, and how far the session has been read."""
+    done = db.one(Place, "SELECT * FROM judged_session WHERE session_id = ?", session_id)
+    new_steps = "SELECT min(at), max(id) FROM step WHERE session_id = ? AND id > ?"
+    new_prompts = "SELECT min(created_at), max(id) FROM prompt WHERE session_id = ? AND id > ?"
+    start = done or Place()
+    step_at, step = db.execute(new_steps, (session_id, start.last_step)).fetchone()
+    prompt_at, prompt = db.execute(new_prompts, (session_id, start.last_prompt)).fetchone()
+    sql = "SELECT max(started_at) FROM task WHERE session_id = ? AND started_at < ?"
+    since = done and db.value(sql, session_id, min(filter(None, (step_at, prompt_at)), default="~"))
+    return (
+        datetime.fromisoformat(since) if since else track.NEVER,
+        Place(step or start.last_step, prompt or start.last_prompt),
+    )
+
+
+def gather(db: Connection, session_id: str) -> Case | None:
+    if not (session := sessions.find(db, session_id)):
+        return None
+    since, end = new_since(db, session_id)
+    prompts = (
+        "SELECT * FROM prompt WHERE session_id = ? AND source = 'user' AND created_at >= ? ORDER BY created_at, id"
+    )
+    # A fork repeats its parent's steps, which have been judged there.
+    steps = """SELECT * FROM step WHERE session_id = ? AND at >= ? AND NOT EXISTS (
+                   SELECT 1 FROM step AS first WHERE first.uid = step.uid AND first.id < step.id
+               ) ORDER BY at, id"""
+    return Case(
+        session,
+        since,
+        end,
+        db.all(Prompt, prompts, session_id, since) if session.agent else [],
+        db.all(Step, steps, session_id, since),
+        _shown(db, session_id),
+        db.all(Statement, "SELECT * FROM statement WHERE session_id = ? AND at >= ? ORDER BY at", session_id, since),
+        frozenset(db.column("SELECT hash FROM reverted_commit")),
+    )
+
+
+def judge(case: Case) -> list[Judged]:
+    folder = case.session.directory or ""
+    root_of = events.roots(folder)
+    found = tasks.split(case.prompts, case.steps, root_of, folder)
+    if not found:  # There is no transcript, so each statement stands for a task.
+        return [Judged(_of_statement(said)) for said in case.statements]
+    starts, judged = [task.started_at for task in found], []
+    for number, task in enumerate(found):
+        said = [one for one in case.statements if max(bisect.bisect_right(starts, one.at) - 1, 0) == number]
+        ending = endings.with_statements(endings.of(task, case.reverted), said)
+        row = _row(case.session.id, task, ending, traces.of(task, root_of, folder))
+        judged.append(Judged(row, _credits(case, found[:number], task, ending), _reverts(task)))
+    return judged
+
+
+def _shown(db: Connection, session_id: str) -> list[ShownLesson | ShownText]:
+    every = showings.of_session(db, session_id)
+    first = {(one.observation_id, one.thread): one for one in reversed(every)}
+    stopped = {(one.observation_id, one.thread) for one in every if one.what == "stopped"}
+    records = {record.id: record for record in observations.several(db, list({id for id, _ in first}))}
+    found: list[ShownLesson | ShownText] = []
+    for (id, thread), showing in first.items():
+        if row := book.row(db, id):
+            symptoms = book.symptoms(db, id)
+            signatures, programs = (
+                frozenset(getattr(one, name) for one in symptoms) for name in ("signature", "program")
+            )
+            found.append(ShownLesson(showing, (id, thread) in stopped, row, signatures, programs))
+        elif records[id].session_id != session_id or records[id].kind == "playbook":  # Its own words are no help.
+            record = records[id]
+            advice = record.content.partition("\n")[2] if record.kind == "playbook" else record.content
+            found.append(ShownText(showing, record.kind, advice.partition(ADVICE_ENDS)[0]))
+    return found
+
+
+def _credits(case: Case, earlier: list[Task], task: Task, ending: Ending) -> list[tuple[Showing, Credit]]:
+    """A showing belongs to the task of the first step after it."""
+    before = max([case.since, *(event.step.at for one in earlier for event in one.events[-1:])])
+    found = []
+    for shown in case.shown if task.events else ():
+        is_its_own = before <= shown.first.at <= task.events[-1].step.at or (
+            not earlier and abs(shown.first.at - task.started_at) < showings.CALL_TIME
+        )
+        if isinstance(shown, ShownLesson):
+            own = [event for event in task.events if event.step.thread == shown.first.thread]
+            credit = heeding.credit(shown, own, is_its_own)
+        else:
+            credit = uptake.credit(shown, task, ending.outcome) if is_its_own else None
+        found += [(shown.first, credit)] if credit else []
+    return found
+
+
+def _reverts(task: Task) -> list[str]:
+    found, head = [], "HEAD"
+    for deed in task.deeds:
+        head = deed.subject if deed.what == "commit" else head
+        found += [head if deed.subject == "HEAD" else deed.subject] * (deed.what == "revert")
+    return list(filter(None, found))
+
+
+def _row(session_id: str, task: Task, ending: Ending, trace: traces.Trace) -> TaskRow:
+    passed_at = next((deed.at for deed in task.deeds if deed.what == "pass"), None)
+    later = [f"Then: {requests.gist(prompt.content, 150)}" for prompt in task.prompts[1:][-1:]]
+    return TaskRow(
+        uid=derived_uid("task", session_id, task.prompts[0].uid if task.prompts else ""),
+        session_id=session_id,
+        started_at=task.started_at,
+        ended_at=task.ended_at(),
+        kind=task.kind(),
+        **ending._asdict(),
+        request="\n".join([requests.gist(task.request(), REQUEST_LENGTH), *later]),
+        steps=len(task.events),
+        steps_to_pass=sum(event.step.at <= passed_at for event in task.events) if passed_at else None,
+        passed_at=passed_at,
+        commits=" ".join(deed.subject for deed in task.deeds if deed.what == "commit" and deed.subject),
+        last_failure=endings.last_failure(task),
+        trace=msgspec.msgpack.encode(trace),
+    )
+
+
+def _of_statement(said: Statement) -> TaskRow:
+    return TaskRow(
+        uid=said.uid,
+        session_id=said.session_id,
+        started_at=said.at,
+        ended_at=said.at,
+        kind=requests.kind_of(said.note) or "implement",
+        **endings.stated(said)._asdict(),
+        request=said.note,
+    )

@@ -1,0 +1,110 @@
+"""What a prompt says: what it asks for, and what it thinks of the work before it. It goes by English wording."""
+
+import re
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from cortexd.core.text import one_line
+from cortexd.lessons import errors, relevance
+
+Reaction = Literal["", "accepts", "complains", "takes back"]
+
+_READ_LENGTH = 400
+_SHORT_WORDS = 12
+_FRAGMENT_LENGTH = 12
+_LEAD_IN = r"(?:(?:ok(?:ay)?|yes|yeah|yep|sure|hm+|now|and|then|so|please|just|let'?s|(?:can|could) (?:you|we))\W+)*"
+_PRAISE = (
+    r"thanks|thank you|thx|(?:great|perfect|nice|awesome|excellent|cool|good)(?=\s*(?:[,.!]|$| job| work| stuff))|lgtm"
+    r"|(?:(?:that|this|it|all) )?looks? (?:good|great)|(?:(?:it|that|this) )?work(?:s|ed)(?= now|\W*$|[,.!])|👍"
+)
+_PRAISES = re.compile(rf"{_LEAD_IN}(?:{_PRAISE})(?![^.!\n]{{0,60}}\b(?:but|except|however)\b)", re.I)
+_SHIPS = re.compile(
+    rf"{_LEAD_IN}(?:(?:{_PRAISE})\W+{_LEAD_IN})?(?:/?commit(?! \w*\d)|(?:force.)?push(?!\w)|ship it"
+    r"|(?:do|make|create|open) (?:a |the )?(?:draft )?(?:commit|pr|pull request)\b)",
+    re.I,
+)
+_TAKES_BACK = re.compile(
+    rf"(?:no\W+|actually\W+)?{_LEAD_IN}(?:revert|undo|roll ?back|discard)"
+    r"(?:\W*$| (?:that|this|it|all|everything|(?:the|your|these|those) (?:last )?(?:change|edit|commit))s?\b)",
+    re.I,
+)
+_COMPLAINS = re.compile(
+    r"\bstill (?:fail|broken|not |does ?n|is ?n|get|see|happen|crash|the same|wrong|show|error|throw|hang)"
+    r"|\b(?:that|this|it) (?:did|does|do)(?: not|n'?t) (?:work|fix|help|compile|build)"
+    r"|\b(?:that'?s|that is|this is) (?:wrong|not (?:right|correct|what))|\b(?:you|that|this) (?:broke|has broken)\b"
+    r"|^(?:nope\b|wrong\b|not working|(?:does|did)(?: not|n'?t) work|same (?:error|problem|issue))",
+    re.I,
+)
+_GOES_ON = re.compile(
+    r"(?:y(?:es|eah?|ep|up)?|ok(?:ay)?|sure|continue|proceed|go (?:on|ahead)|keep going|do (?:it|that|this|both|all)"
+    r"|(?:can you )?resume|try again|sounds good|option \w+|\d)\b",
+    re.I,
+)
+_HEADING = re.compile(r"^#{1,3} +(?:\w+: +)?(\S+ \S.*)", re.M)
+# The first that fits is taken.
+_KINDS = {
+    "merge": r"\brebase\b|\bmerge conflicts?\b|\b(?:the|a|fix|resolve) conflicts?\b",
+    "review": r"\b(?:pr|review|open|bot)[ -]comments?\b|\bcomments? (?:on|in) (?:the )?(?:pr\b|\S+/pull/)",
+    "upgrade": r"\b(?:bump|upgrade)\b|\bupdate (?:\S+ )?(?:to v?\d|dep(?:endencie)?s\b)",
+    "release": r"\b(?:cut|prepare|publish|tag) (?:a |the )?(?:new )?release\b|\bchangelog\b",
+    "test": r"\b(?:add|write|create) (?:\w+ ){0,3}tests?\b",
+    "document": r"\b(?:update|write|add|improve) (?:\w+ ){0,2}(?:docs?|documentation|readme)\b|^document\b",
+    "refactor": r"\b(?:refactor|rename|clean ?up|simplify|extract|deduplicate|consolidate|reorgani[sz]e)",
+    "debug": r"\b(?:fix|bug|debug|broken|crash|fail(?:s|ed|ing|ure)|error|regression|panic|exception|not working)",
+}
+PROCEDURES = ("merge", "review", "upgrade", "release")
+"""Kinds whose tasks are alike in their commands, whichever files they change."""
+
+
+class Reading(NamedTuple):
+    reaction: Reaction
+    goes_on: bool
+    """It asks for nothing new."""
+
+
+def read(prompt: str, changed: Collection[str]) -> Reading:
+    """`changed` has the files that the task under way has changed."""
+    text = prompt.strip()[:_READ_LENGTH].replace("\u2019", "'")
+    is_short = len(text.split()) <= _SHORT_WORDS
+    if _TAKES_BACK.match(text):
+        return Reading("takes back", is_short)
+    if changed and (_COMPLAINS.search(text.partition("\n")[0][:160]) or _is_a_failing_run(prompt, changed)):
+        return Reading("complains", True)
+    if shipping := _SHIPS.match(text):
+        return Reading("accepts", len(text[shipping.end() :].split()) <= _SHORT_WORDS)
+    if praise := _PRAISES.match(text):
+        return Reading("accepts", len(text[praise.end() :].split()) <= 2)
+    is_a_fragment = len(text) <= _FRAGMENT_LENGTH and text.isascii()
+    return Reading("", is_a_fragment or bool(_GOES_ON.match(text) and (is_short or not changed)))
+
+
+def is_only_a_reply(prompt: str) -> bool:
+    """Such as "ok", "commit that" or "it still fails": it has no subject of its own."""
+    reading = read(prompt, ["a file"])
+    return reading.goes_on and (reading.reaction != "complains" or len(prompt.split()) <= _SHORT_WORDS)
+
+
+def gist(prompt: str, length: int) -> str:
+    """From its heading on, if it begins with one: the words before that are the same in many prompts."""
+    heading = _HEADING.search(prompt[:200])
+    return one_line(prompt[heading.start(1) if heading else 0 :][: 4 * length], length)
+
+
+def headline(prompt: str, length: int) -> str:
+    heading = _HEADING.search(prompt[:200])
+    return one_line(heading[1] if heading else prompt[: 4 * length], length)
+
+
+def kind_of(prompt: str) -> str:
+    """Empty if its words do not say."""
+    text = headline(prompt, 200)
+    return next((kind for kind, form in _KINDS.items() if re.search(form, text, re.I)), "")
+
+
+def _is_a_failing_run(prompt: str, changed: Collection[str]) -> bool:
+    """A check's report, pasted with hardly a word of the user's own. Any other error may be a new task."""
+    start = "\n".join(prompt.strip().splitlines()[:6])
+    if "\n" not in start or _HEADING.search(start):
+        return False
+    lines = " ".join(error.line for error in errors.find(start) if error.certain)
+    return errors.sums_up_failure(start) or any(relevance.is_named(path, lines) for path in changed)

@@ -1,0 +1,63 @@
+"""A session as tasks: each a request, with the prompts that go on with it and the steps that were taken for it."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from cortexd.history.model import Step
+from cortexd.lessons.events import Event, Roots
+from cortexd.lessons.study import Prompt
+from cortexd.outcomes import deeds, requests
+from cortexd.outcomes.deeds import Deed
+from cortexd.outcomes.requests import Reaction
+
+
+@dataclass
+class Task:
+    started_at: datetime
+    prompts: list[Prompt] = field(default_factory=list)
+    """None if the transcript begins with steps."""
+    events: list[Event] = field(default_factory=list)
+    deeds: list[Deed] = field(default_factory=list)
+    reactions: list[tuple[Reaction, Prompt]] = field(default_factory=list)
+    """The last may be in the prompt that begins the next task."""
+
+    def request(self) -> str:
+        return self.prompts[0].content if self.prompts else ""
+
+    def ended_at(self) -> datetime:
+        return max([self.started_at, *(p.created_at for p in self.prompts), *(e.step.at for e in self.events)])
+
+    def changes(self) -> list[Deed]:
+        return [deed for deed in self.deeds if deed.what == "change"]
+
+    def kind(self) -> str:
+        return requests.kind_of(self.request()) or ("implement" if self.changes() else "question")
+
+
+def split(prompts: list[Prompt], steps: list[Step], root_of: Roots, folder: str) -> list[Task]:
+    """Both are in order of time. A subagent's steps count for the task that was under way."""
+    reader, found = deeds.Reader(root_of), list[Task]()
+    both: list[Sequence[Step | Prompt]] = [steps, prompts]
+    for one in heapq.merge(*both, key=lambda one: one.at if isinstance(one, Step) else one.created_at):
+        if isinstance(one, Step):
+            found += [Task(one.at)] * (not found)
+            event, done = reader.read(one)
+            found[-1].events.append(event)
+            found[-1].deeds += done
+        elif found and _goes_on(found[-1], one):
+            found[-1].prompts.append(one)
+        else:
+            found.append(Task(one.created_at, [one]))
+    for task in found:
+        task.deeds = reader.lasting(task.deeds, folder)
+    return found
+
+
+def _goes_on(task: Task, prompt: Prompt) -> bool:
+    """Also notes what the prompt thinks of the task."""
+    reaction, goes_on = requests.read(prompt.content, {deed.subject for deed in task.changes()})
+    if reaction:
+        task.reactions.append((reaction, prompt))
+    return goes_on or prompt.created_at == task.started_at

@@ -1,0 +1,116 @@
+"""The playbooks feature: mines a project again whenever one of its tasks has ended, and lists what it has."""
+
+import msgspec
+
+from cortex_client import protocol as p
+from cortexd.core.database import Connection, Database, marks, now
+from cortexd.core.feature import Feature
+from cortexd.core.queue import Queue
+from cortexd.core.tables import Derived
+from cortexd.core.text import derived_uid
+from cortexd.graph import staleness
+from cortexd.memory.admission import Merit
+from cortexd.memory.writer import Writer
+from cortexd.outcomes import traces, verdicts
+from cortexd.outcomes.feature import Outcomes
+from cortexd.playbooks import mining, wording
+from cortexd.playbooks.mining import Key, Solved
+from cortexd.store import names, observations
+from cortexd.store.observations import Record
+from cortexd.store.reach import Reach
+
+_MOST_TASKS = 1000
+_PROVEN_SESSIONS = 3
+_PROVEN_CONFIDENCE = 0.7
+
+
+class Library:
+    def __init__(self, db: Database, writer: Writer, outcomes: Outcomes) -> None:
+        self._db, self._writer = db, writer
+        self._queue = Queue(db, "playbooks", self._refresh, batch=1)
+        outcomes.on_new_outcomes(self._queue)
+
+    def feature(self) -> Feature:
+        return Feature(tasks={"playbooks": self._queue.run}, queues=[self._queue], tables=[Derived("playbook")])
+
+    async def _refresh(self, projects: list[str]) -> None:
+        for project in projects:
+            await self._db.write(self._store, project, await self._db.read(_mined, project))
+
+    def _store(self, tx: Connection, project: str, methods: list[p.Method]) -> None:
+        if (project := names.find(tx, project) or "") == "":
+            return
+        found = {_uid(tx, project, (method.kind, method.anchor)): method for method in methods}
+        sql = "SELECT id FROM observation WHERE kind = 'playbook' AND project = ? AND state != 'deleted' AND NOT pinned"
+        for record in observations.several(tx, tx.column(sql, project)):
+            if record.uid not in found and (record.state == "live" or record.has_faded()):
+                self._writer.erase(tx, record, now(), for_good=False)
+        for uid, method in found.items():
+            old = observations.with_uid(tx, uid)
+            record = Record(
+                uid=uid,
+                kind="playbook",
+                type="playbook",
+                project=project,
+                session_id=method.source_sessions[0],
+                source="tool",
+                created_at=min(old.created_at, method.last_seen) if old else method.last_seen,
+                updated_at=method.last_seen,
+                title=wording.title(method),
+                content=wording.text(method),
+            )
+            if stored := self._writer.derive(
+                tx, record, Merit(0.8, _confidence(method, {}), "most such tasks have failed")
+            ):
+                tx.run("REPLACE INTO playbook VALUES (?, ?)", stored.id, msgspec.msgpack.encode(method))
+
+
+def listed(db: Connection, reach: Reach) -> list[p.Playbook]:
+    condition, values = reach.observations()
+    ids = db.column(f"SELECT id FROM observation WHERE kind = 'playbook' AND {condition}", *values)
+    return sorted(several(db, ids), key=lambda one: (-one.confidence, -len(one.source_sessions), one.id))
+
+
+def several(db: Connection, ids: list[int]) -> list[p.Playbook]:
+    sql = f"""SELECT id, project, title, content, body FROM playbook JOIN observation ON id = observation_id
+              WHERE id IN ({marks(ids)})"""
+    found, counts, gone = [], verdicts.counts(db, ids), staleness.gone(db, ids)
+    for id, project, title, content, body in db.execute(sql, ids):
+        method, own = msgspec.msgpack.decode(body, type=p.Method), counts.get(id, {})
+        confidence = _confidence(method, own)
+        found.append(
+            p.Playbook(
+                **msgspec.structs.asdict(method),
+                id=id,
+                project=project,
+                title=title,
+                text=content,
+                stale=gone.get(id, []),
+                confidence=confidence,
+                reuse_count=own.get("followed", 0) + own.get("helped", 0),
+                proven=len(method.source_sessions) >= _PROVEN_SESSIONS and confidence >= _PROVEN_CONFIDENCE,
+            )
+        )
+    return found
+
+
+def _confidence(method: p.Method, counts: dict[str, int]) -> float:
+    """By Laplace's rule. A session that it helped is among its sources by then, and is not counted twice."""
+    successes, setbacks = len(method.source_sessions), method.setbacks + counts.get("harmed", 0)
+    return round((successes + 1) / (successes + setbacks + 2), 2)
+
+
+def _mined(db: Connection, project: str) -> list[p.Method]:
+    sql = """SELECT session_id, task.ended_at, kind, outcome, trace FROM task JOIN session ON session.id = session_id
+             WHERE project = ? AND outcome != 'unknown' AND steps > 0 ORDER BY task.ended_at DESC, uid LIMIT ?"""
+    tasks = [
+        msgspec.convert(dict(row) | {"trace": traces.decoded(row["trace"])}, Solved)
+        for row in db.execute(sql, (project, _MOST_TASKS))
+    ]
+    return list(mining.methods(tasks, lambda key: observations.is_taken(db, _uid(db, project, key))))
+
+
+def _uid(db: Connection, project: str, key: Key) -> str:
+    """Under the name that the project had when it was first mined."""
+    uids = [derived_uid("playbook", name, *key) for name in (project, *names.former(db, project))]
+    return next((uid for uid in uids if observations.is_taken(db, uid)), uids[0])

@@ -1,0 +1,45 @@
+"""A method in words. They report what was done, and order nothing."""
+
+from collections.abc import Callable
+
+from cortex_client.protocol import Common, Method
+from cortexd.core.text import code, one_line, quoted
+from cortexd.outcomes.judging import ADVICE_ENDS
+
+_DOING = {
+    "debug": "Fixing a fault in",
+    "implement": "Changing",
+    "refactor": "Refactoring",
+    "test": "Adding tests in",
+    "document": "Documenting in",
+    "merge": "Rebasing or resolving conflicts",
+    "review": "Answering review comments",
+    "upgrade": "Upgrading a dependency",
+    "release": "Preparing a release",
+}
+
+
+def title(method: Method) -> str:
+    return one_line(f"{_DOING[method.kind]} {method.anchor}", 200)
+
+
+def text(method: Method) -> str:
+    """The first line has the requests, and the last what is not advised; `outcomes` reads what lies between."""
+    total = len(method.source_sessions)
+
+    def listed(items: list[Common], shown: Callable[[str], str], joint: str) -> str:
+        return joint.join(shown(one.text) + f" ({one.sessions} of {total})" * (one.sessions < total) for one in items)
+
+    def name(text: str) -> str:
+        return code(one_line(text, 200))
+
+    examples = "; ".join(quoted(request, 100) for request in method.requests)
+    parts = {
+        "Read": listed(method.read, name, ", "),
+        "Changed": listed(method.changed, name, ", "),
+        "Ran": listed(method.worked, name, ", then "),
+        "On the way": listed(method.decisions, str, "; "),
+        ADVICE_ENDS.strip("\n:"): listed(method.in_vain, str, "; "),
+    }
+    opening = f"What {total} successful sessions had in common{examples and f', for requests such as {examples}'}."
+    return "\n".join([opening, *(f"{heading}: {body}." for heading, body in parts.items() if body)])
