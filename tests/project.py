@@ -37,6 +37,19 @@ class Project:
     def agent(self, **fields):
         return Agent(self, {"session_id": str(uuid.uuid4()), "cwd": str(self.folder)} | fields)
 
+    def at_work(self, request=None):
+        """A session that has started, and writes its transcript as it goes."""
+        transcript = Transcript(self.box.home / "history" / self.name, self.folder, live=True)
+        agent = Agent(self, {"session_id": transcript.id, "cwd": str(self.folder)}, transcript)
+        agent.brief = agent.starts()
+        agent.told = request and agent.is_asked(request)
+        return agent
+
+    def tasks(self, *transcripts):
+        """The first first."""
+        self.learn(*transcripts)
+        return self.call(p.ListTasks(self.name, limit=1000))[::-1]
+
     def _client(self, at_terminal):
         client = self.box.client(self.folder)
         with mock.patch.object(terminal, "has_person", return_value=at_terminal):
@@ -47,8 +60,23 @@ class Project:
 class Agent:
     """A running session. Each method returns what it is told; a stop begins with STOP."""
 
-    def __init__(self, project, fields):
-        self._home, self._fields = str(project.box.store), fields
+    def __init__(self, project, fields, transcript=None):
+        self._home, self._fields, self.transcript = str(project.box.store), fields, transcript
+
+    def hears(self, prompt):
+        return self.hook("UserPromptSubmit", prompt=prompt)
+
+    def is_asked(self, prompt):
+        self.transcript.add("user", prompt)
+        return self.hears(prompt)
+
+    def runs(self, command, output="", code=0):
+        """With both hooks, and a record in the transcript unless it is stopped."""
+        if (warning := self.tries(command)).startswith("STOP"):
+            return warning
+        answer = self.fails(command, output) if code else self.passes(command, output)
+        self.transcript.fails(command, output, code) if code else self.transcript.passes(command, output)
+        return warning + answer
 
     def starts(self, source="startup"):
         return self.hook("SessionStart", source=source)

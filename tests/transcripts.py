@@ -10,14 +10,16 @@ _clock = (datetime(2026, 3, 2, tzinfo=UTC) + timedelta(seconds=second) for secon
 
 
 class Transcript:
-    def __init__(self, folder, cwd):
+    def __init__(self, folder, cwd, live=False):
+        """A live one is written now, as hooks fire."""
+        self._time = (lambda: datetime.now(UTC)) if live else _clock.__next__
         self.id, self.cwd = str(uuid.uuid4()), str(cwd)
         self.path = folder / f"{self.id}.jsonl"
         folder.mkdir(parents=True, exist_ok=True)
 
     def add(self, role, content, **fields):
         record = {"type": role, "uuid": str(uuid.uuid4()), "sessionId": self.id, "cwd": self.cwd}
-        record |= {"timestamp": next(_clock).isoformat(), "message": {"role": role, "content": content}}
+        record |= {"timestamp": self._time().isoformat(), "message": {"role": role, "content": content}}
         with self.path.open("a") as file:
             print(json.dumps(record | fields), file=file)
         return self

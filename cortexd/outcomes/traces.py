@@ -13,8 +13,10 @@ from cortexd.lessons.events import Event, Roots
 from cortexd.outcomes import deeds, requests
 from cortexd.outcomes.tasks import Task
 
+ARGUMENTS = "<arguments>"
+"""Stands for those that differ from one occasion to the next."""
 _MOST = 40
-_TEXT_LENGTH = 160
+TEXT_LENGTH = 160
 _PARTS_SHOWN = 3
 # Every task has these, or they belong to one occasion.
 _GIT_STEPS = ("fetch", "pull", "rebase", "merge", "cherry-pick", "tag", "submodule", "worktree")
@@ -25,7 +27,11 @@ class Run(Struct, frozen=True, array_like=True):
     way: str
     """The command without its operands."""
     text: str
+    is_a_check: bool
     error: str = ""
+
+    def spellings(self) -> tuple[str, str]:
+        return self.text, f"{self.way} {ARGUMENTS}"
 
 
 class Trace(Struct, frozen=True, kw_only=True):
@@ -82,7 +88,7 @@ def refused(event: Event, root_of: Roots) -> list[Run]:
         return []
     if errors.sums_up_failure(event.step.output) and attempt.errors[0].kind not in ("program", "module", "usage"):
         return []
-    return [_run(attempt.suspects[0], root_of, one_line(attempt.errors[0].line, _TEXT_LENGTH))]
+    return [_run(attempt.suspects[0], root_of, one_line(attempt.errors[0].line, TEXT_LENGTH))]
 
 
 def _is_a_step(command: Command) -> bool:
@@ -105,7 +111,9 @@ def _run(command: Command, root_of: Roots, error: str = "") -> Run:
     address = [word for word in given if word.count("/") > 2 and " " not in word] if "api" in task else []
     way = " ".join([*sameness.launch(command), *named, *(_NUMBER.sub("<n>", word) for word in address[:1])])
     text = _NUMBER.sub("<n>", command.text) if address or commands.program(command) in ("gh", "glab") else command.text
-    return Run(one_line(enter + way, _TEXT_LENGTH), one_line(enter + text, _TEXT_LENGTH), error)
+    return Run(
+        one_line(enter + way, TEXT_LENGTH), one_line(enter + text, TEXT_LENGTH), bool(deeds.role(command)), error
+    )
 
 
 def _read(event: Event) -> list[str]:

@@ -17,10 +17,13 @@ from cortexd.lessons.events import Event
 from cortexd.memory.showings import Showing
 from cortexd.outcomes.heeding import Credit
 from cortexd.outcomes.tasks import Task
+from cortexd.outcomes.traces import ARGUMENTS
 
 _CODE = re.compile(r"`([^`\n]{3,200})`")
 _FIRM = (*blame.FIRM, "target", "path")
 _LEAST_STEPS = 3
+# A playbook has <n>, which the shell would take for redirections.
+_ANY_NUMBER = "%n%"
 # Of a playbook's commands and files, so many make it followed. Any task in the project may share one or two.
 _MOST_OF_IT = 0.6
 
@@ -61,7 +64,10 @@ def credit(shown: ShownText, task: Task, outcome: str) -> Credit | None:
 
 
 def _commands(text: str) -> list[Command]:
-    lines = (shell.parse(span.removesuffix(" ..."), "/") for span in dict.fromkeys(_CODE.findall(text)))
+    lines = (
+        shell.parse(span.removesuffix(f" {ARGUMENTS}").replace("<n>", _ANY_NUMBER), "/")
+        for span in dict.fromkeys(_CODE.findall(text))
+    )
     return [line[-1] for line in lines if line and " " in line[-1].text and not commands.only_looks(line[-1])]
 
 
@@ -71,7 +77,7 @@ def _names(text: str) -> list[str]:
 
 
 def _is(run: Command, advised: Command) -> bool:
-    words = tuple(word for word in advised.words if "<n>" not in word)
+    words = tuple(word for word in advised.words if _ANY_NUMBER not in word)
     return run.words[0] == words[0] and set(words) <= set(run.words) and advised.environment <= run.environment
 
 

@@ -13,7 +13,8 @@ from cortex_client.protocol import Common, Method
 from cortexd.core.text import code, quoted
 from cortexd.lessons import changes
 from cortexd.outcomes import deeds, requests
-from cortexd.outcomes.traces import Run, Trace
+from cortexd.outcomes.traces import ARGUMENTS, TEXT_LENGTH, Run, Trace
+from cortexd.search import terms
 
 T = TypeVar("T", bound=Hashable)
 Key = tuple[str, str]
@@ -26,7 +27,7 @@ _MOST_FILES = 6
 _MOST_STEPS = 6
 _MOST_ASIDES = 3
 _MOST_REQUESTS = 3
-_TELLING_WORDS = 4
+_TELLING_WORDS = 3
 # A task that changes more files than this shares some with any other.
 _SWEEPING = 20
 
@@ -51,26 +52,29 @@ def methods(tasks: list[Solved], is_known: Callable[[Key], bool]) -> Iterator[Me
     for key in sorted(keys, key=lambda key: (not is_known(key), -len(_sessions(successes[key])), key)):
         own = [task for task in successes[key] if id(task) not in taken]
         setbacks = len(_sessions(groups[key]) - _sessions(successes[key]))
-        if len(_sessions(own)) >= _LEAST_SESSIONS and _says_enough(method := _method(key, own, setbacks)):
+        if len(_sessions(own)) >= _LEAST_SESSIONS and _says_enough(method := _method(key, own, setbacks), own):
             taken.update(map(id, own))
             yield method
 
 
 def _keys(task: Solved) -> list[Key]:
+    # A request may only mention a rebase or a release. Then the task runs nothing but checks.
     if task.kind in requests.PROCEDURES:
-        return [(task.kind, "")]
+        return [(task.kind, "")] if not all(run.is_a_check for run in task.trace.ran) else []
     if task.kind == "question" or len(task.trace.changed) > _SWEEPING:
         return []
     own = [path for path in task.trace.changed if deeds.is_prose(path) == (task.kind == "document")]
     return [(task.kind, path) for path in own if task.kind == "test" or not changes.is_test(path)]
 
 
-def _says_enough(method: Method) -> bool:
-    """One file and the usual check are no method: any agent finds those."""
+def _says_enough(method: Method, tasks: list[Solved]) -> bool:
+    """One file and the usual check are no method: any agent finds those. Two sessions may share a file by chance."""
+    checks = {text for task in tasks for run in task.trace.ran if run.is_a_check for text in run.spellings()}
     if not method.anchor:
-        return len(method.worked) >= 2
-    beside = [one for one in (*method.changed[1:], *method.read) if not _is_test_of(one.text, method.anchor)]
-    return bool(method.worked) and bool(beside or method.decisions or method.in_vain)
+        return len(method.worked) >= 2 and any(step.text not in checks for step in method.worked)
+    beside = [one for one in (*method.changed[1:], *method.read) if not changes.is_test(one.text)]
+    told = [*beside, *(one for one in method.decisions if not _is_about_its_test(one, method.anchor)), *method.in_vain]
+    return bool(method.worked) and sum(one.sessions for one in told) > _LEAST_SESSIONS
 
 
 def _method(key: Key, tasks: list[Solved], setbacks: int) -> Method:
@@ -78,12 +82,11 @@ def _method(key: Key, tasks: list[Solved], setbacks: int) -> Method:
     usual = max(_LEAST_SESSIONS, _USUAL * len(_sessions(tasks)))
     changed = _common(tasks, lambda trace: [anchor, *trace.changed] if anchor else trace.changed, usual)
     read = {path: n for path, n in _common(tasks, lambda trace: trace.read, usual).items() if path not in changed}
-    asked = [task.trace.headline for task in tasks if len(task.trace.headline.split()) >= _TELLING_WORDS]
     detours = _common(tasks, lambda trace: trace.detours, _LEAST_SESSIONS)
     return Method(
         kind=kind,
         anchor=anchor,
-        requests=list(dict.fromkeys(asked))[:_MOST_REQUESTS],
+        requests=_typical_requests(tasks, changed),
         changed=[Common(*pair) for pair in changed.items()][:_MOST_FILES],
         read=[Common(*pair) for pair in read.items()][:_MOST_ASIDES],
         worked=_steps(tasks, usual),
@@ -108,12 +111,12 @@ def _steps(tasks: list[Solved], usual: float) -> list[Common]:
 def _spelling(tasks: list[Solved], way: str, runs: Callable[[Trace], list[Run]]) -> str:
     """In full if two sessions ran the very same; otherwise the arguments were of one occasion."""
     same = _common(tasks, lambda trace: [run.text for run in runs(trace) if run.way == way], _LEAST_SESSIONS)
-    return next((text for text in same if '"..."' not in text and not text.endswith("...")), f"{way} ...")
+    return next((text for text in same if '"..."' not in text and len(text) <= TEXT_LENGTH), f"{way} {ARGUMENTS}")
 
 
 def _in_vain(tasks: list[Solved]) -> list[Common]:
     """What has passed in any of them is not in vain."""
-    passed = {text for task in tasks for run in task.trace.ran for text in (run.text, f"{run.way} ...")}
+    passed = {text for task in tasks for run in task.trace.ran for text in run.spellings()}
     found = []
     failures = _common(tasks, lambda trace: [(run.way, run.error) for run in trace.in_vain], _LEAST_SESSIONS)
     for (way, error), sessions in failures.items():
@@ -138,5 +141,16 @@ def _sessions(tasks: list[Solved]) -> set[str]:
     return {task.session_id for task in tasks}
 
 
-def _is_test_of(path: str, anchor: str) -> bool:
+def _is_about_its_test(decision: Common, anchor: str) -> bool:
+    path = decision.text.split("`")[-2]
     return changes.is_test(path) and PurePath(anchor).stem in PurePath(path).name
+
+
+def _typical_requests(tasks: list[Solved], files: Iterable[str]) -> list[str]:
+    """Those that share the most words with the files' names and with other sessions. Some say only "fix them all"."""
+    words = {task.trace.headline: set(terms.telling(task.trace.headline)) for task in tasks}
+    shared = _common(tasks, lambda trace: sorted(words[trace.headline]), _LEAST_SESSIONS)
+    named = set(terms.telling(" ".join(PurePath(path).stem for path in files)))
+    scores = {request: len(own & shared.keys()) + 2 * len(own & named) for request, own in words.items()}
+    telling = [request for request, own in words.items() if len(own) >= _TELLING_WORDS and scores[request] > 1]
+    return sorted(telling, key=lambda request: -scores[request] / len(words[request]))[:_MOST_REQUESTS]
