@@ -14,6 +14,8 @@ from tests.project import Agent
 from tests.transcripts import Transcript
 
 _PATH = re.compile(r"(?<![\w./-])/?[\w.-]+(?:/[\w.@-]+)+")
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)", re.M)
+_EDITORS = ("Edit", "MultiEdit", "Write", "apply_patch")
 
 
 def sessions(path):
@@ -50,7 +52,11 @@ class Player:
 def _take(agent, step):
     given = step["input"] if isinstance(step["input"], dict) else {}
     command, output = given.get("command") or given.get("cmd"), step["output"]
-    if not isinstance(command, str):
+    if patched := _PATCHED.findall(str(given.get("patch"))):
+        for path in patched:
+            edit = {"file_path": path, "old_string": "", "new_string": ""}
+            agent.transcript.tool("Edit", edit, output, step["is_error"])
+    elif not isinstance(command, str):
         agent.transcript.tool(step["tool"], given, output, step["is_error"])
     elif step["error_kind"] in ("declined", "cancelled"):
         agent.transcript.tool("Bash", {"command": command}, output, failed=True)
@@ -59,8 +65,9 @@ def _take(agent, step):
 
 
 def _edited(steps, folder):
-    edits = (step["input"] for step in steps if step["tool"] in ("Edit", "MultiEdit", "Write") and not step["is_error"])
-    return {path for edit in edits if (path := str(edit.get("file_path"))).startswith(f"{folder}/")}
+    edits = [step["input"] for step in steps if step["tool"] in _EDITORS and not step["is_error"]]
+    paths = (path for edit in edits for path in _PATCHED.findall(edit.get("patch", "")) or [edit.get("file_path", "")])
+    return {path for path in map(str, map(folder.joinpath, paths)) if path.startswith(f"{folder}/")}
 
 
 def _moved(session, folder):

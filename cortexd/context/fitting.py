@@ -1,81 +1,145 @@
 """Which memories bear on a task, and which of them so plainly that they are worth saying unasked."""
 
-from collections.abc import Mapping
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cortex_client.protocol import Playbook
 from cortexd.core.database import Connection, now
 from cortexd.graph import staleness, truth
-from cortexd.outcomes import requests
+from cortexd.history import digests
+from cortexd.lessons import book, errors
+from cortexd.outcomes import ledger, requests, traces
+from cortexd.outcomes.judging import TaskRow
 from cortexd.playbooks import library
-from cortexd.search import closeness, ranking
-from cortexd.search.closeness import Closeness
+from cortexd.search import ranking
+from cortexd.search.closeness import Closeness, Probe
 from cortexd.search.finder import Boost
 from cortexd.search.semantic import Semantic
 from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
+
+class _Bar(NamedTuple):
+    related: float
+    strong: float
+    substance: float
+
+    def is_cleared(self, close: Closeness) -> bool:
+        return close.score >= self.strong and close.substance >= self.substance
+
+
+# Those for requests were chosen on the field sessions. Two requests can be the same and say nothing: "review this".
+_FOR_TEXT, _FOR_REQUEST = _Bar(0.45, 0.7, 1.2), _Bar(0.65, 0.82, 3.5)
 _READ_LENGTH = 500
-# A fit is the cosine, and this much of the share of rare words. Without a cosine it is this much of that share alone.
-_WORDS_WORTH, _WORDS_ALONE = 0.5, 1.0
-# A digest is made of prompts, so any prompt is somewhat like it.
-_STRONG = {"note": 0.7, "lesson": 0.75, "playbook": 0.7, "digest": 0.85}
-_RELATED = {"note": 0.4, "lesson": 0.45, "playbook": 0.6, "digest": 0.6}
-_LEAST_TERMS = {"note": 2, "lesson": 2, "playbook": 2, "digest": 4}
+# Any two addresses in one repository have many rare words in common.
+_ADDRESS = re.compile(r"\bhttps?://\S+")
+_MOST_READ_CLOSELY = 3
 _SURE_ENOUGH = 0.5
+# For a playbook of the task's kind or of a file that it names, and a lesson of an error that it quotes.
+_EXACT = 1.0
+# A long plan names many files, and its main one most often.
+_PER_MENTION, _MOST_MENTIONS = 0.15, 4
 
 
 class Fit(Struct, frozen=True):
     record: Record
     score: float
-    """With its boosts."""
     is_strong: bool
-    gone: list[str]
+    gone: list[str] = []
     """The files and symbols of it that the checkout has no more."""
     playbook: Playbook | None = None
+    task: TaskRow | None = None
+    """Of a digest's session, the one that is like this."""
 
 
 class Fitter:
     def __init__(self, semantic: Semantic, boosts: Mapping[str, Boost]) -> None:
         self._semantic, self._boosts = semantic, boosts
 
-    def fits(self, db: Connection, reach: Reach, task: str) -> list[Fit]:
+    def fits(self, db: Connection, reach: Reach, task: str, but_session: str | None = None) -> list[Fit]:
         """The best first, with at most one playbook."""
-        reaches = [reach, *(Reach(reach.projects, type=type) for type in ("playbook", "lesson"))]
-        near = {
-            one.id: one for one in closeness.nearest(db, self._semantic, requests.gist(task, _READ_LENGTH), reaches)
-        }
-        kind, at = requests.kind_of(task), now()
-        procedures = library.listed(db, reach) if kind in requests.PROCEDURES else []
-        ids = list({*near, *(one.id for one in procedures if one.kind == kind)} - truth.superseded(db, list(near), at))
-        playbooks, gone = {one.id: one for one in library.several(db, ids)}, staleness.gone(db, ids)
-        shares = {reason: boost(db, ids, at) for reason, boost in self._boosts.items()}
-        found = []
-        for record in observations.several(db, ids):
-            close, playbook = near.get(record.id, Closeness(record.id, None, 0, 0)), playbooks.get(record.id)
-            plain = _of_playbook(playbook, kind, close) if record.kind == "playbook" else _score(close)
-            own = {reason: by_id.get(record.id, 0.0) for reason, by_id in shares.items()}
-            score = ranking.boosted(ranking.Ranked(record.id, {"fit": plain}), own).score()
-            # What has misled may fall silent, but no past success makes a weak match strong.
-            is_strong = min(plain, score) >= _STRONG[record.kind] and (
-                close.shared_terms >= _LEAST_TERMS[record.kind] or bool(playbook and not playbook.anchor)
-            )
-            if plain >= _RELATED[record.kind]:
-                found.append(Fit(record, score, is_strong, gone.get(record.id, []), playbook))
-        found.sort(key=lambda fit: (-fit.score, -fit.record.id))
-        best = next((fit for fit in found if fit.playbook), None)
-        return [fit for fit in found if not fit.playbook or fit is best]
+        probe, at = Probe(db, self._semantic, requests.gist(_ADDRESS.sub(" ", task), _READ_LENGTH)), now()
+        near = probe.nearest(reach)
+        for type in ("lesson", "playbook"):
+            near |= probe.nearest(replace(reach, type=type))
+        records = sorted(observations.several(db, list(near)), key=lambda record: -near[record.id].score)
+        records = [one for one in records if one.session_id != but_session or one.kind == "playbook"]
+        found = [
+            *(_of_text(one, near[one.id]) for one in records if one.kind == "note"),
+            *_of_lessons(db, reach, task, [(one, near[one.id]) for one in records if one.kind == "lesson"]),
+            *_of_playbooks(db, probe, task, library.listed(db, reach), near),
+            *_of_digests(db, probe, [one for one in records if one.kind == "digest"]),
+        ]
+        superseded = truth.superseded(db, [fit.record.id for fit in found if fit], at)
+        fits = self._boosted(db, [fit for fit in found if fit and fit.record.id not in superseded])
+        best = next((fit for fit in fits if fit.playbook), None)
+        return [fit for fit in fits if not fit.playbook or fit is best]
+
+    def _boosted(self, db: Connection, fits: list[Fit]) -> list[Fit]:
+        """What has misled falls silent, but no past success makes a weak match strong."""
+        ids, at = [fit.record.id for fit in fits], now()
+        shares, gone = {reason: boost(db, ids, at) for reason, boost in self._boosts.items()}, staleness.gone(db, ids)
+
+        def boosted(fit: Fit) -> Fit:
+            own = {reason: by_id.get(fit.record.id, 0.0) for reason, by_id in shares.items()}
+            score = ranking.boosted(ranking.Ranked(fit.record.id, {"fit": fit.score}), own).score()
+            is_strong = fit.is_strong and own.get("outcomes", 0.0) >= 0
+            return replace(fit, score=score, is_strong=is_strong, gone=gone.get(fit.record.id, []))
+
+        return sorted(map(boosted, fits), key=lambda fit: (not fit.is_strong, -fit.score, -fit.record.id))
 
 
-def _score(close: Closeness) -> float:
-    return _WORDS_ALONE * close.share if close.cosine is None else close.cosine + _WORDS_WORTH * close.share
+def _of_text(record: Record, close: Closeness) -> Fit | None:
+    bar = _FOR_REQUEST if record.type == "session_summary" else _FOR_TEXT
+    return Fit(record, close.score, bar.is_cleared(close)) if close.score >= bar.related else None
 
 
-def _of_playbook(playbook: Playbook | None, kind: str, close: Closeness) -> float:
-    if not playbook or playbook.confidence < _SURE_ENOUGH:
-        return 0.0
-    if not playbook.anchor:  # Then the kind of task is all that it is about.
-        return max(_score(close), _STRONG["playbook"]) if playbook.kind == kind else 0.0
-    return _score(close) if playbook.kind == (kind or "implement") or playbook.kind == "implement" else 0.0
+def _of_lessons(db: Connection, reach: Reach, task: str, near: list[tuple[Record, Closeness]]) -> Iterator[Fit | None]:
+    """A repair is of use only for its own error: its words are those of the file in which that once stood."""
+    signatures = {error.signature for error in errors.find(task) if error.certain}
+    quoted = {one.id for project in reach.projects or () for one in book.with_signatures(db, project, signatures)}
+    yield from (Fit(record, _EXACT, True) for record in observations.several(db, list(quoted)))
+    for record, close in near:
+        if record.id not in quoted and (row := book.row(db, record.id)) and row.kind != "repair":
+            yield _of_text(record, close)
+
+
+def _of_playbooks(
+    db: Connection, probe: Probe, task: str, playbooks: list[Playbook], near: dict[int, Closeness]
+) -> Iterator[Fit]:
+    kind, named = (
+        requests.kind_of(task) or "implement",
+        Counter(word.rstrip(".") for word in re.findall(r"[\w.-]+", task)),
+    )
+    # Any task may need a change of code, and a procedure needs no more than itself.
+    kinds = (kind,) if kind in requests.PROCEDURES else (kind, "implement")
+    apt = [one for one in playbooks if one.kind in kinds and one.confidence >= _SURE_ENOUGH]
+    apt.sort(key=lambda one: -near.get(one.id, Closeness()).score)
+    for place, playbook in enumerate(apt):
+        mentions = named[os.path.basename(playbook.anchor)]
+        is_exact = bool(mentions or not playbook.anchor)
+        if is_exact or place < _MOST_READ_CLOSELY:
+            _, close = probe.best_of([playbook.title, *playbook.requests])
+            if is_exact or close.score >= _FOR_REQUEST.related:
+                score = close.score + _EXACT * is_exact + _PER_MENTION * min(mentions, _MOST_MENTIONS)
+                is_strong = is_exact or _FOR_REQUEST.is_cleared(close)
+                yield Fit(observations.known(db, playbook.id), score, is_strong, playbook=playbook)
+
+
+def _of_digests(db: Connection, probe: Probe, records: list[Record]) -> Iterator[Fit]:
+    """By a task of the session that has left something to tell."""
+    for digest in records[: 2 * _MOST_READ_CLOSELY]:
+        tasks = ledger.of_session(db, digest.session_id)
+        told = [one for one in tasks if traces.decoded(one.trace).changed]
+        told += tasks[-1:] if digests.answer_in(digest) else []
+        if told:
+            place, close = probe.best_of(one.request for one in told)
+            if close.score >= _FOR_REQUEST.related:
+                yield Fit(digest, close.score, _FOR_REQUEST.is_cleared(close), task=told[place])

@@ -19,8 +19,8 @@ def compose(
     if requests.is_only_a_reply(prompt):
         return "", []
     said = showings.in_context(db, session_id)
-    strong = [fit for fit in fitter.fits(db, Reach((project,), with_shared=True), prompt) if fit.is_strong]
-    strong = [fit for fit in strong if (fit.record.session_id != session_id or fit.playbook) and not fit.gone]
+    found = fitter.fits(db, Reach((project,), with_shared=True), prompt, but_session=session_id)
+    strong = [fit for fit in found if fit.is_strong and not fit.gone]
     # One earlier session is enough, and if that has been told, the next best is no better now.
     digest = next((fit for fit in strong if fit.record.kind == "digest"), None)
     fits = [fit for fit in strong if fit.record.id not in said and (fit.record.kind != "digest" or fit is digest)]

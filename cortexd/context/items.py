@@ -6,11 +6,15 @@ from cortex_client.graph_text import stale
 from cortexd.context import phrases
 from cortexd.context.fitting import Fit
 from cortexd.core.text import one_line, quoted
+from cortexd.history import digests
 from cortexd.lessons.book import Known
+from cortexd.outcomes import traces
+from cortexd.outcomes.judging import TaskRow
 from cortexd.store.observations import Record
 
 _WHOSE = {"user": "the user's note", "agent": "an agent's note"}
 _NOTE_LENGTH = 500
+_MOST_FILES = 5
 
 
 def of_fit(fit: Fit, known: dict[int, Known], project: str) -> str:
@@ -22,8 +26,8 @@ def of_fit(fit: Fit, known: dict[int, Known], project: str) -> str:
         body = "".join(f"\n  {line}" for line in fit.playbook.text.splitlines())
         head = f"- Playbook #{record.id}, {quoted(record.title, 200)} (confidence {fit.playbook.confidence:.2f})"
         return f"{head}{stale(fit.gone)}:{body}"
-    if record.kind == "digest":
-        return f"- An earlier session ({day(record.created_at)}, #{record.id}): {session(record)}"
+    if fit.task:
+        return _of_task(fit.task, record)
     whose = "an agent's unchecked words" if record.captured else _WHOSE.get(record.source, "a note")
     text = quoted(f"{record.title}: {record.content}", _NOTE_LENGTH)
     return f"- {text} ({whose}, {day(record.updated_at)}, #{record.id}){stale(fit.gone)}"
@@ -33,6 +37,17 @@ def of_lesson(lesson: Known, project: str) -> str:
     if lesson.kind == "rule":
         return f"- The user's rule #{lesson.id}: {phrases.briefed_rule(lesson).removeprefix('- ')}"
     return f"- Lesson #{lesson.id}: {phrases.briefed_lesson(lesson, project).removeprefix('- ')}"
+
+
+def _of_task(task: TaskRow, digest: Record) -> str:
+    changed, answer = traces.decoded(task.trace).changed, digests.answer_in(digest)
+    more = f" and {len(changed) - _MOST_FILES} more" * (len(changed) > _MOST_FILES)
+    parts = [f"- An earlier session ({day(task.started_at)}, #{digest.id}) was asked {quoted(task.request, 200)}."]
+    parts += [f"It changed {quoted(', '.join(changed[:_MOST_FILES]), 300)}{more}."] * bool(changed)
+    parts += [f"Outcome: {task.outcome}, as {task.reason}."] * (task.outcome != "unknown")
+    parts += [f"{task.last_failure}."] * bool(task.last_failure and task.outcome != "success")
+    # A task that changed nothing is chosen only if it is the last, and so the answer is to it.
+    return " ".join(parts + [f"The agent's unchecked answer: {quoted(answer, 300)}"] * (not changed))
 
 
 def session(record: Record) -> str:

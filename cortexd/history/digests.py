@@ -22,6 +22,7 @@ _MOST_FILES = 15
 _TELLING_WORDS = 4
 _ANSWER_LENGTH = 400
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_ENDED = "Ended, in the agent's words: "
 _ECHO = "(what Cortex had told it)"
 # The requests and files are a record, and the last words unchecked.
 _CONFIDENCE = 0.7
@@ -29,6 +30,10 @@ _CONFIDENCE = 0.7
 
 def uid_of(session_id: str) -> str:
     return derived_uid("digest", session_id)
+
+
+def answer_in(digest: Record) -> str:
+    return digest.content.partition(f"\n{_ENDED}")[2]
 
 
 class Digests:
@@ -96,7 +101,5 @@ def _render(asked: list[str], files: list[str], last_command: Step | None, answe
         line = shell.parse(last_command.action, last_command.folder)
         if not all(map(commands.only_looks, line)):
             lines.append(f"Last command failed: {one_line(last_command.action, 120)}")
-    lines.append(
-        f"Ended, in the agent's words: {one_line(answer, _ANSWER_LENGTH)}" if answer else "Ended without an answer."
-    )
+    lines.append(f"{_ENDED}{one_line(answer, _ANSWER_LENGTH)}" if answer else "Ended without an answer.")
     return "\n".join(lines)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from cortexd.core.text import code, one_line, quoted
+from cortexd.history import commands
 from cortexd.history.shell import Command
 from cortexd.lessons import sameness
 from cortexd.outcomes import deeds
@@ -73,8 +74,9 @@ def last_failure(task: Task) -> str:
     for event in reversed(task.events):
         attempt = event.attempt
         passed += attempt.passed
-        if any(not any(sameness.unchanged(failed, one) for one in passed) for failed in attempt.suspects):
-            command = code(one_line(attempt.suspects[0].text, 120))
+        suspects = [one for one in attempt.suspects if not commands.only_looks(one)]
+        if any(not any(sameness.unchanged(failed, one) for one in passed) for failed in suspects):
+            command = code(one_line(suspects[0].text, 120))
             return f"{command} failed with {quoted(attempt.errors[0].line, 200)}"
     return ""
 

@@ -26,7 +26,7 @@ _USUAL = 0.5
 _MOST_FILES = 6
 _MOST_STEPS = 6
 _MOST_ASIDES = 3
-_MOST_REQUESTS = 3
+_MOST_REQUESTS = 2
 _TELLING_WORDS = 3
 # A task that changes more files than this shares some with any other.
 _SWEEPING = 20
@@ -86,7 +86,7 @@ def _method(key: Key, tasks: list[Solved], setbacks: int) -> Method:
     return Method(
         kind=kind,
         anchor=anchor,
-        requests=_typical_requests(tasks, changed),
+        requests=_typical_requests(tasks, anchor),
         changed=[Common(*pair) for pair in changed.items()][:_MOST_FILES],
         read=[Common(*pair) for pair in read.items()][:_MOST_ASIDES],
         worked=_steps(tasks, usual),
@@ -146,11 +146,9 @@ def _is_about_its_test(decision: Common, anchor: str) -> bool:
     return changes.is_test(path) and PurePath(anchor).stem in PurePath(path).name
 
 
-def _typical_requests(tasks: list[Solved], files: Iterable[str]) -> list[str]:
-    """Those that share the most words with the files' names and with other sessions. Some say only "fix them all"."""
+def _typical_requests(tasks: list[Solved], anchor: str) -> list[str]:
+    """Those that are most about the anchor, or else the shortest. Many say only "fix them all"."""
+    named = set(terms.telling(PurePath(anchor).stem))
     words = {task.trace.headline: set(terms.telling(task.trace.headline)) for task in tasks}
-    shared = _common(tasks, lambda trace: sorted(words[trace.headline]), _LEAST_SESSIONS)
-    named = set(terms.telling(" ".join(PurePath(path).stem for path in files)))
-    scores = {request: len(own & shared.keys()) + 2 * len(own & named) for request, own in words.items()}
-    telling = [request for request, own in words.items() if len(own) >= _TELLING_WORDS and scores[request] > 1]
-    return sorted(telling, key=lambda request: -scores[request] / len(words[request]))[:_MOST_REQUESTS]
+    apt = [one for one, own in words.items() if len(own) >= _TELLING_WORDS and 2 * len(own & named) >= len(named)]
+    return sorted(apt, key=lambda one: (-len(words[one] & named), len(one)))[:_MOST_REQUESTS]

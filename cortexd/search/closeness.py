@@ -1,6 +1,7 @@
 """How close observations are to a task in absolute terms. A rank says only which is closest, however far it is."""
 
 import math
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -14,36 +15,52 @@ _CANDIDATES = 10
 # A young store is taken to be this large, or each of its words would seem common.
 _LEAST_SIZE = 100
 _MOST_COUNTED = 2000
+_WORDS_WORTH = 0.5
 
 
 class Closeness(Struct, frozen=True):
-    id: int
-    cosine: float | None
-    """None without the model, or until the observation has its vector."""
-    share: float
-    """Of the task's words, each weighed by its rarity."""
-    shared_terms: int
+    score: float = 0.0
+    """The cosine, and half the share of the task's words, each weighed by its rarity. With no vector, that share."""
+    substance: float = 0.0
+    """The words in common. One that no other observation has counts 1, and one that all have almost nothing."""
 
 
-def nearest(db: Connection, semantic: Semantic, text: str, reaches: list[Reach]) -> list[Closeness]:
-    """A few from each reach."""
-    if not (asked := terms.telling(text)[:_MOST_TERMS]):
-        return []
-    vector, ids, cosines = semantic.embed(text), set[int](), dict[int, float]()
-    for reach in reaches:
-        ids.update(by_words := keywords.best(db, keywords.joined(asked), reach, _CANDIDATES))
-        cosines |= semantic.vectors.nearest(vector, reach, _CANDIDATES, by_words) if vector is not None else {}
-    size = max(db.value("SELECT max(rowid) FROM observation") or 0, _LEAST_SIZE)
-    weights = {term: math.log(1 + size / _count(db, term)) for term in asked}
-    ids.update(cosines)
-    rows = db.execute(f"SELECT rowid, title || ' ' || content FROM keyword WHERE rowid IN ({marks(ids)})", list(ids))
-    shared = {id: weights.keys() & indexed.split() for id, indexed in rows}
-    return [
-        Closeness(id, cosines.get(id), sum(map(weights.__getitem__, own)) / sum(weights.values()), len(own))
-        for id, own in shared.items()
-    ]
+class Probe:
+    def __init__(self, db: Connection, semantic: Semantic, text: str) -> None:
+        self._db, self._semantic, asked = db, semantic, terms.telling(text)[:_MOST_TERMS]
+        size = max(db.value("SELECT max(rowid) FROM observation") or 0, _LEAST_SIZE)
+        self._weights = {term: math.log(1 + size / self._count(term), 1 + size) for term in asked}
+        self._vector = semantic.embed(text) if asked else None
 
+    def nearest(self, reach: Reach) -> dict[int, Closeness]:
+        if not self._weights:
+            return {}
+        by_words, cosines = keywords.best(self._db, keywords.joined(self._weights), reach, _CANDIDATES), {}
+        if self._vector is not None:
+            cosines = self._semantic.vectors.nearest(self._vector, reach, _CANDIDATES, by_words)
+        ids = list(by_words | cosines)
+        rows = self._db.execute(
+            f"SELECT rowid, title || ' ' || content FROM keyword WHERE rowid IN ({marks(ids)})", ids
+        )
+        return {id: self._closeness(indexed, cosines.get(id)) for id, indexed in rows}
 
-def _count(db: Connection, term: str) -> int:
-    sql = "SELECT count(*) FROM (SELECT 1 FROM keyword WHERE keyword MATCH ? LIMIT ?)"
-    return int(db.value(sql, keywords.joined([term]), _MOST_COUNTED)) or 1
+    def best_of(self, passages: Iterable[str]) -> tuple[int, Closeness]:
+        """For a text on many subjects, which is somewhat like any task: the place of its closest passage."""
+        texts = [(passage, terms.indexed(passage)) for passage in passages]
+        place = max(range(len(texts)), key=lambda at: (self._substance(texts[at][1]), -len(texts[at][0])))
+        passage, indexed = texts[place]
+        vector = self._semantic.embed(passage)
+        cosine = None if vector is None or self._vector is None else float(vector @ self._vector)
+        return place, self._closeness(indexed, cosine)
+
+    def _closeness(self, indexed: str, cosine: float | None) -> Closeness:
+        substance = self._substance(indexed)
+        share = substance / (sum(self._weights.values()) or 1)
+        return Closeness(share if cosine is None else cosine + _WORDS_WORTH * share, substance)
+
+    def _substance(self, indexed: str) -> float:
+        return sum(self._weights[term] for term in sorted(self._weights.keys() & indexed.split()))
+
+    def _count(self, term: str) -> int:
+        sql = "SELECT count(*) FROM (SELECT 1 FROM keyword WHERE keyword MATCH ? LIMIT ?)"
+        return int(self._db.value(sql, keywords.joined([term]), _MOST_COUNTED)) or 1
