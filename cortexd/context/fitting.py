@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,6 +25,8 @@ from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
+T = TypeVar("T")
+
 
 class _Bar(NamedTuple):
     related: float
@@ -40,7 +42,8 @@ _FOR_TEXT, _FOR_REQUEST = _Bar(0.45, 0.7, 1.2), _Bar(0.65, 0.82, 3.5)
 _READ_LENGTH = 500
 # Any two addresses in one repository have many rare words in common.
 _ADDRESS = re.compile(r"\bhttps?://\S+")
-_MOST_READ_CLOSELY = 3
+_MOST_SESSIONS = 8
+_MOST_READ_CLOSELY = 2
 _SURE_ENOUGH = 0.5
 # For a playbook of the task's kind or of a file that it names, and a lesson of an error that it quotes.
 _EXACT = 1.0
@@ -63,22 +66,24 @@ class Fitter:
     def __init__(self, semantic: Semantic, boosts: Mapping[str, Boost]) -> None:
         self._semantic, self._boosts = semantic, boosts
 
-    def fits(self, db: Connection, reach: Reach, task: str, but_session: str | None = None) -> list[Fit]:
-        """The best first, with at most one playbook."""
+    def fits(self, db: Connection, reach: Reach, task: str, unasked_in: str | None = None) -> list[Fit]:
+        """The best first, with at most one playbook. Unasked, in a session: only the strong, and none of its own."""
+        least = _FOR_REQUEST.substance if unasked_in is not None else _FOR_TEXT.substance
         probe, at = Probe(db, self._semantic, requests.gist(_ADDRESS.sub(" ", task), _READ_LENGTH)), now()
         near = probe.nearest(reach)
         for type in ("lesson", "playbook"):
             near |= probe.nearest(replace(reach, type=type))
         records = sorted(observations.several(db, list(near)), key=lambda record: -near[record.id].score)
-        records = [one for one in records if one.session_id != but_session or one.kind == "playbook"]
+        records = [one for one in records if one.session_id != unasked_in or one.kind == "playbook"]
         found = [
             *(_of_text(one, near[one.id]) for one in records if one.kind == "note"),
             *_of_lessons(db, reach, task, [(one, near[one.id]) for one in records if one.kind == "lesson"]),
-            *_of_playbooks(db, probe, task, library.listed(db, reach), near),
-            *_of_digests(db, probe, [one for one in records if one.kind == "digest"]),
+            *_of_playbooks(db, probe, task, library.listed(db, reach), near, least),
+            *_of_digests(db, probe, [one for one in records if one.kind == "digest"], least),
         ]
         superseded = truth.superseded(db, [fit.record.id for fit in found if fit], at)
         fits = self._boosted(db, [fit for fit in found if fit and fit.record.id not in superseded])
+        fits = [fit for fit in fits if unasked_in is None or (fit.is_strong and not fit.gone)]
         best = next((fit for fit in fits if fit.playbook), None)
         return [fit for fit in fits if not fit.playbook or fit is best]
 
@@ -112,34 +117,37 @@ def _of_lessons(db: Connection, reach: Reach, task: str, near: list[tuple[Record
 
 
 def _of_playbooks(
-    db: Connection, probe: Probe, task: str, playbooks: list[Playbook], near: dict[int, Closeness]
+    db: Connection, probe: Probe, task: str, playbooks: list[Playbook], near: dict[int, Closeness], least: float
 ) -> Iterator[Fit]:
-    kind, named = (
-        requests.kind_of(task) or "implement",
-        Counter(word.rstrip(".") for word in re.findall(r"[\w.-]+", task)),
-    )
+    kind = requests.kind_of(task) or "implement"
+    named = Counter(word.rstrip(".") for word in re.findall(r"[\w.-]+", task))
     # Any task may need a change of code, and a procedure needs no more than itself.
     kinds = (kind,) if kind in requests.PROCEDURES else (kind, "implement")
     apt = [one for one in playbooks if one.kind in kinds and one.confidence >= _SURE_ENOUGH]
-    apt.sort(key=lambda one: -near.get(one.id, Closeness()).score)
-    for place, playbook in enumerate(apt):
-        mentions = named[os.path.basename(playbook.anchor)]
-        is_exact = bool(mentions or not playbook.anchor)
-        if is_exact or place < _MOST_READ_CLOSELY:
-            _, close = probe.best_of([playbook.title, *playbook.requests])
-            if is_exact or close.score >= _FOR_REQUEST.related:
-                score = close.score + _EXACT * is_exact + _PER_MENTION * min(mentions, _MOST_MENTIONS)
-                is_strong = is_exact or _FOR_REQUEST.is_cleared(close)
-                yield Fit(observations.known(db, playbook.id), score, is_strong, playbook=playbook)
+    for playbook in (exact := [one for one in apt if not one.anchor or os.path.basename(one.anchor) in named]):
+        mentions = min(named[os.path.basename(playbook.anchor)], _MOST_MENTIONS)
+        score = _EXACT + _PER_MENTION * mentions + near.get(playbook.id, Closeness()).score
+        yield Fit(observations.known(db, playbook.id), score, True, playbook=playbook)
+    passages = [[(text, one) for text in (one.title, *one.requests)] for one in apt if one.id in near and not exact]
+    for playbook, close in _read_closely(probe, passages, least):
+        yield Fit(observations.known(db, playbook.id), close.score, _FOR_REQUEST.is_cleared(close), playbook=playbook)
 
 
-def _of_digests(db: Connection, probe: Probe, records: list[Record]) -> Iterator[Fit]:
+def _of_digests(db: Connection, probe: Probe, records: list[Record], least: float) -> Iterator[Fit]:
     """By a task of the session that has left something to tell."""
-    for digest in records[: 2 * _MOST_READ_CLOSELY]:
+
+    def passages(digest: Record) -> list[tuple[str, tuple[Record, TaskRow]]]:
         tasks = ledger.of_session(db, digest.session_id)
         told = [one for one in tasks if traces.decoded(one.trace).changed]
-        told += tasks[-1:] if digests.answer_in(digest) else []
-        if told:
-            place, close = probe.best_of(one.request for one in told)
-            if close.score >= _FOR_REQUEST.related:
-                yield Fit(digest, close.score, _FOR_REQUEST.is_cleared(close), task=told[place])
+        return [(one.request, (digest, one)) for one in told + tasks[-1:] * bool(digests.answer_in(digest))]
+
+    for (digest, task), close in _read_closely(probe, list(map(passages, records[:_MOST_SESSIONS])), least):
+        yield Fit(digest, close.score, _FOR_REQUEST.is_cleared(close), task=task)
+
+
+def _read_closely(probe: Probe, texts: list[list[tuple[str, T]]], least: float) -> list[tuple[T, Closeness]]:
+    """A text on many subjects is somewhat like any task, so it goes by the passage with the most in common."""
+    weighed = ([(probe.substance_of(passage), passage, owner) for passage, owner in text] for text in texts if text)
+    best = sorted((max(text, key=lambda one: one[0]) for text in weighed), key=lambda one: -one[0])
+    read = ((owner, probe.closeness_of(text)) for weight, text, owner in best[:_MOST_READ_CLOSELY] if weight >= least)
+    return [(owner, close) for owner, close in read if close.score >= _FOR_REQUEST.related]

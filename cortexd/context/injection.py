@@ -19,8 +19,7 @@ def compose(
     if requests.is_only_a_reply(prompt):
         return "", []
     said = showings.in_context(db, session_id)
-    found = fitter.fits(db, Reach((project,), with_shared=True), prompt, but_session=session_id)
-    strong = [fit for fit in found if fit.is_strong and not fit.gone]
+    strong = fitter.fits(db, Reach((project,), with_shared=True), prompt, unasked_in=session_id)
     # One earlier session is enough, and if that has been told, the next best is no better now.
     digest = next((fit for fit in strong if fit.record.kind == "digest"), None)
     fits = [fit for fit in strong if fit.record.id not in said and (fit.record.kind != "digest" or fit is digest)]

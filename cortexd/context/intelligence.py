@@ -19,7 +19,6 @@ _NOTHING = "Cortex remembers nothing that bears on this task in {}."
 _LEFT_OUT = "Left out for length: {}. mem_get_observation reads one."
 _LEAST_TOKENS = 100
 _MOST_NAMED = 8
-_MOST_DIGESTS = 2
 _MOST_GENERAL_LESSONS = 3
 
 
@@ -63,10 +62,9 @@ class Intelligence:
         in_force = book.in_force(db, project)
         known = {one.id: one for one in sorted(in_force, key=lambda one: one.is_main)}
         fits = self._fitter.fits(db, Reach((project,), with_shared=True), task)
-        surplus = [fit for fit in fits if fit.record.kind == "digest"][_MOST_DIGESTS:]
         lines = {one.id: ("rule", items.of_lesson(one, project)) for one in in_force if one.kind == "rule"}
         for fit in sorted(fits, key=lambda fit: fit.record.kind == "digest"):
-            if fit not in surplus and (line := items.of_fit(fit, known, project)):
+            if line := items.of_fit(fit, known, project):
                 lines.setdefault(fit.record.id, (fit.record.kind, line))
         likely = [
             line.observation_id for line in worth.lines(db, project, [one for one in in_force if one.kind != "rule"])

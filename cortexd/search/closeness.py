@@ -1,7 +1,6 @@
 """How close observations are to a task in absolute terms. A rank says only which is closest, however far it is."""
 
 import math
-from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -44,14 +43,14 @@ class Probe:
         )
         return {id: self._closeness(indexed, cosines.get(id)) for id, indexed in rows}
 
-    def best_of(self, passages: Iterable[str]) -> tuple[int, Closeness]:
-        """For a text on many subjects, which is somewhat like any task: the place of its closest passage."""
-        texts = [(passage, terms.indexed(passage)) for passage in passages]
-        place = max(range(len(texts)), key=lambda at: (self._substance(texts[at][1]), -len(texts[at][0])))
-        passage, indexed = texts[place]
+    def substance_of(self, passage: str) -> float:
+        return self._substance(terms.indexed(passage))
+
+    def closeness_of(self, passage: str) -> Closeness:
+        """This embeds it, in about 10 ms."""
         vector = self._semantic.embed(passage)
         cosine = None if vector is None or self._vector is None else float(vector @ self._vector)
-        return place, self._closeness(indexed, cosine)
+        return self._closeness(terms.indexed(passage), cosine)
 
     def _closeness(self, indexed: str, cosine: float | None) -> Closeness:
         substance = self._substance(indexed)
