@@ -45,6 +45,9 @@ class Project:
         agent.told = request and agent.is_asked(request)
         return agent
 
+    def mcp(self):
+        return self.box.mcp(folder=self.folder).start()
+
     def tasks(self, *transcripts):
         """The first first."""
         self.learn(*transcripts)

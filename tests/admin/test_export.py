@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from cortex_client.protocol import Archive, Delete, Get, Pin, Relate, Save, Update
+from cortex_client.protocol import Archive, CapturePassive, Delete, Get, Pin, Relate, Save, StateOutcome, Update
 from cortexd import main
 from cortexd.core.database import Connection, Database
 from cortexd.core.settings import Settings
@@ -35,6 +35,8 @@ def filled(box, cortex, session):
     old, new = (cortex.call(Save("Port", f"Staging uses port {port}")).id for port in (6100, 6200))
     cortex.call(Relate(new, old, "supersedes", valid_from="2020-01-01"))
     cortex.call(Delete(erased, hard_delete=True))
+    cortex.call(StateOutcome("partial", helped=(new,)))
+    cortex.call(CapturePassive("## Key Learnings\n- Perhaps the pool is exhausted"))
     box.answer("SessionStart")
     box.ctl("merge-projects", "kumo-docs", "docs", "--yes")
 

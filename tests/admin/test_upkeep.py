@@ -52,14 +52,15 @@ def test_down_asks_and_backs_up_and_up_brings_the_notes_back(box, cortex):
     cortex.call(Pin(1))
     box.ctl("archive", 3)
     schema = sql(box, "SELECT type, name FROM sqlite_schema ORDER BY name")
-    box.ctl("migrate", "down", "--yes")
+    while box.ctl("migrate", "down", "--yes")["current"] > 2:
+        pass
     asked = box.run("cortexctl", "migrate", "down", check=False)
     assert (asked.returncode, "edges, pins" in asked.stderr, box.ctl("migrate", "status")["current"]) == (1, True, 2)
     with contextlib.closing(sqlite3.connect(box.ctl("migrate", "down", "--yes")["backup"])) as backup:
         assert backup.execute("SELECT count(*) FROM edge").fetchone() == (1,)
     assert box.ctl("migrate", "status")["current"] == 1
     assert "no earlier one" in box.refusal("migrate", "down", "--yes")
-    assert box.ctl("migrate", "up")["current"] == 3
+    assert box.ctl("migrate", "up")["current"] == 4
     assert sql(box, "SELECT type, name FROM sqlite_schema ORDER BY name") == schema
     cortex.call(Wait())
     assert [entity.name for entity in cortex.call(Get(1)).entities] == ["money.py"]

@@ -36,6 +36,8 @@ async def test_the_sdks_client_calls_every_tool(box, mcp):
         ),
         **dict.fromkeys(["mem_context", "mem_stats", "mem_current_project", "mem_list_projects", "mem_doctor"], {}),  # noqa: RUF024
         "cortex_lesson": {"prevention": "Use pnpm.", "trigger": "npm"},
+        "cortex_intelligence": {"task": "Move staging to another port"},
+        "cortex_outcome": {"outcome": "success", "helped": [1]},
         "mem_relate": {"from_id": 1, "to_id": 3, "relation_type": "references", "weight": 2.5},
         "mem_judge": judgment,
         "mem_judge_many": {"judgments": [judgment]},

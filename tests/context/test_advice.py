@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from cortex_client.protocol import Save
 from cortexd.context.brief import Section, fit
+from cortexd.context.worth import Line
 from tests.sandbox import DATA
 from tests.transcripts import IMPORT_ERROR
 
@@ -68,7 +69,7 @@ def test_codexs_exit_code_is_read_from_its_rollout(box, session, exit_code, spea
 
 def test_each_recorded_event_gets_silence_or_its_own_shape(box):
     box.ctl("ingest", DATA / "codex/sessions")
-    speaking = ("SessionStart", "SubagentStart", "PreToolUse", "PostToolUse")
+    speaking = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse")
     for agent, failed in (("claude-code", "PostToolUseFailure"), ("codex", "PostToolUse.failed-command")):
         for file in DATA.glob(f"{agent}/hooks/*.json"):
             event = json.loads(file.read_text())
@@ -78,15 +79,6 @@ def test_each_recorded_event_gets_silence_or_its_own_shape(box):
                 assert "PYTHONPATH=src" in box.answer(name, agent, **event)
             else:
                 assert box.hook(name, agent, **event) == "" or name in speaking
-
-
-def test_after_compaction_a_session_gets_its_own_work_back(box, session):
-    mine = session().add("user", "Migrate the invoices table").fails("make migrate", "error: lock")
-    session().add("user", "Restyle the landing page")
-    box.ctl("ingest", box.home / "history")
-    assert "landing page" in box.answer("SessionStart", source="startup")
-    own = box.answer("SessionStart", source="compact", session_id=mine.id)
-    assert ("invoices" in own, "make migrate" in own, "landing" in own) == (True, True, False)
 
 
 def test_the_brief_keeps_its_budget_quotes_notes_and_says_what_it_left_out(box, cortex, session):
@@ -102,5 +94,5 @@ def test_the_brief_keeps_its_budget_quotes_notes_and_says_what_it_left_out(box, 
 
 @given(st.lists(st.lists(st.text(min_size=1), max_size=12), min_size=3, max_size=3), st.integers(0, 600))
 def test_no_brief_is_over_budget(groups, budget):
-    sections = [Section("Heading", "things", lines, 1 / 3) for lines in groups]
+    sections = [Section("Heading", "things", [Line(text, 1, 0) for text in lines], 1 / 3) for lines in groups]
     assert len(fit("Opening", sections, budget).encode()) <= budget

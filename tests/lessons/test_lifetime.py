@@ -206,7 +206,8 @@ def test_lessons_outlive_the_way_down_and_up_but_an_import_approves_nothing(box)
     shop.call_at_terminal(p.ApproveLesson(lesson.id))
     shop.call_at_terminal(p.AddLesson("Use pnpm.", "npm"))
     box.run("cortexctl", "export", "--output", file := box.home / "all.json")
-    box.ctl("migrate", "down", "--yes")
+    while box.ctl("migrate", "down", "--yes")["current"] > 2:
+        pass
     shop.call(p.Wait())
     assert [(one.id, one.status) for one in shop.lessons()] == [(lesson.id, "verified")]
     assert FIX in shop.agent().tries("python -m pytest")

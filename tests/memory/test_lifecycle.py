@@ -138,7 +138,7 @@ def test_only_what_cortex_captured_fades_unless_a_setting_says_more(box, cortex,
     check_often(box, MEMORY_AUTO_ARCHIVE_DAYS="70", MEMORY_MIN_ARCHIVE_SCORE="0.6")
     assert eventually(lambda: archived(box) - old_history - {"Idle"}) == {"Decided", "Recent"}
     check_often(box, LIFECYCLE_ENABLE_AUTO_ARCHIVE="false")
-    assert box.ctl("status")["schedules"] == []
+    assert "archival" not in [one["name"] for one in box.ctl("status")["schedules"]]
 
 
 @pytest.mark.usefixtures("old_history")
