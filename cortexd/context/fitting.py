@@ -57,6 +57,7 @@ class Fit(Struct, frozen=True):
     is_strong: bool
     gone: list[str] = []
     """The files and symbols of it that the checkout has no more."""
+    disputed_by: list[int] = []
     playbook: Playbook | None = None
     task: TaskRow | None = None
     """Of a digest's session, the one that is like this."""
@@ -91,12 +92,14 @@ class Fitter:
         """What has misled falls silent, but no past success makes a weak match strong."""
         ids, at = [fit.record.id for fit in fits], now()
         shares, gone = {reason: boost(db, ids, at) for reason, boost in self._boosts.items()}, staleness.gone(db, ids)
+        disputed = truth.disputed(db, ids, at)
 
         def boosted(fit: Fit) -> Fit:
             own = {reason: by_id.get(fit.record.id, 0.0) for reason, by_id in shares.items()}
             score = ranking.boosted(ranking.Ranked(fit.record.id, {"fit": fit.score}), own).score()
             is_strong = fit.is_strong and own.get("outcomes", 0.0) >= 0
-            return replace(fit, score=score, is_strong=is_strong, gone=gone.get(fit.record.id, []))
+            doubts = {"gone": gone.get(fit.record.id, []), "disputed_by": disputed.get(fit.record.id, [])}
+            return replace(fit, score=score, is_strong=is_strong, **doubts)
 
         return sorted(map(boosted, fits), key=lambda fit: (not fit.is_strong, -fit.score, -fit.record.id))
 
@@ -124,13 +127,19 @@ def _of_playbooks(
     # Any task may need a change of code, and a procedure needs no more than itself.
     kinds = (kind,) if kind in requests.PROCEDURES else (kind, "implement")
     apt = [one for one in playbooks if one.kind in kinds and one.confidence >= _SURE_ENOUGH]
-    for playbook in (exact := [one for one in apt if not one.anchor or os.path.basename(one.anchor) in named]):
-        mentions = min(named[os.path.basename(playbook.anchor)], _MOST_MENTIONS)
+    for playbook in (exact := [one for one in apt if not one.anchor or _mentions(one, named)]):
+        mentions = min(_mentions(playbook, named), _MOST_MENTIONS)
         score = _EXACT + _PER_MENTION * mentions + near.get(playbook.id, Closeness()).score
         yield Fit(observations.known(db, playbook.id), score, True, playbook=playbook)
     passages = [[(text, one) for text in (one.title, *one.requests)] for one in apt if one.id in near and not exact]
     for playbook, close in _read_closely(probe, passages, least):
         yield Fit(observations.known(db, playbook.id), close.score, _FOR_REQUEST.is_cleared(close), playbook=playbook)
+
+
+def _mentions(playbook: Playbook, named: Counter[str]) -> int:
+    """Of the files that all its sessions changed."""
+    always = [file.text for file in playbook.changed if file.sessions == len(playbook.source_sessions)]
+    return max((named[os.path.basename(path)] for path in always if playbook.anchor), default=0)
 
 
 def _of_digests(db: Connection, probe: Probe, records: list[Record], least: float) -> Iterator[Fit]:

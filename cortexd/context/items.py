@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from cortex_client.graph_text import stale
+from cortex_client.graph_text import dispute, stale
 from cortexd.context import phrases
 from cortexd.context.fitting import Fit
 from cortexd.core.text import one_line, quoted
@@ -30,7 +30,7 @@ def of_fit(fit: Fit, known: dict[int, Known], project: str) -> str:
         return _of_task(fit.task, record)
     whose = "an agent's unchecked words" if record.captured else _WHOSE.get(record.source, "a note")
     text = quoted(f"{record.title}: {record.content}", _NOTE_LENGTH)
-    return f"- {text} ({whose}, {day(record.updated_at)}, #{record.id}){stale(fit.gone)}"
+    return f"- {text} ({whose}, {day(record.updated_at)}, #{record.id}){dispute(fit.disputed_by)}{stale(fit.gone)}"
 
 
 def of_lesson(lesson: Known, project: str) -> str:

@@ -105,7 +105,7 @@ class Reader:
             return command.heredoc or " ".join(command.words)
         script = commands.arguments(command)[:1] if commands.interprets(command) else commands.core(command)[:1]
         if (path := _path(command, "".join(script))) not in so_far.scripts:
-            return None
+            return "" if path in self._written else None  # One made in an editor may be the work itself.
         self._scratch.add(path)
         return so_far.scripts[path]
 

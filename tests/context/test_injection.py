@@ -13,7 +13,7 @@ from cortexd.core.database import now
 from tests.project import Project
 
 ROUNDING = "How are invoice totals rounded?"
-UNCHECKED = "cart.go:9:2: Error return value of `file.Close` is not checked (errcheck)"
+UNCHECKED = "cart.go:9:2: Error return value of `file.Close` is not checked (errcheck)\n\tfile.Close()"
 
 
 @pytest.fixture
@@ -73,6 +73,7 @@ def test_an_earlier_session_is_told_by_the_task_that_is_like_this_one(shop):
     shop.learn(
         past.passes("pytest", "3 passed").add("user", "Review the changes in this branch").edits("a.py", "", "b")
     )
+    shop.learn(shop.session().add("user", "Something else that the brief will tell of"))
     agent = shop.at_work("Webhook deliveries are retried after a signature mismatch again")
     assert 'It changed "hooks.py". Outcome: success, as `pytest` passed' in agent.told
     assert shop.agent().hears("Review the changes in this branch") == ""
@@ -118,7 +119,7 @@ def test_compaction_and_parallel_work_a_session_gets_its_own_task_rules_and_fail
     shop.learn(mine.transcript, neighbour.transcript)
     assert mine.starts("compact").splitlines()[1:8] == [
         "The user's rules:",
-        "- Use pnpm. (Not `npm`.)",
+        "- Use pnpm.",
         "This session so far:",
         '- Its task: "Migrate the invoices table"',
         '- Its last failure, not yet mended: `make migrate` failed with "error: the table is locked"',
