@@ -56,9 +56,9 @@ def _read(path: Path) -> str:
 
 def _name(playbook: Playbook) -> str:
     """The same for as long as the playbook is. The format allows 64 small letters, digits and single hyphens."""
-    subject = Path(playbook.anchor).stem.lower()[:_LONGEST_SUBJECT]
+    subject = (playbook.command or Path(playbook.anchor).stem).lower()[:_LONGEST_SUBJECT]
     words = re.findall("[a-z0-9]+", f"{playbook.kind} {subject}")
-    return _PREFIX + "-".join([*words, _hash(f"{playbook.project}/{playbook.anchor}")[:6]])
+    return _PREFIX + "-".join([*words, _hash(f"{playbook.project}/{playbook.anchor}/{playbook.command}")[:6]])
 
 
 def _text(playbook: Playbook) -> str:

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from cortex_client.protocol import Playbook
 from cortexd.core.database import Connection, now
-from cortexd.graph import staleness, truth
+from cortexd.graph import entities, staleness, truth
 from cortexd.history import digests
-from cortexd.lessons import book, errors
+from cortexd.lessons import book, changes, errors
 from cortexd.outcomes import ledger, requests, traces
 from cortexd.outcomes.judging import TaskRow
 from cortexd.playbooks import library
-from cortexd.search import ranking
+from cortexd.search import ranking, terms
 from cortexd.search.closeness import Closeness, Probe
 from cortexd.search.finder import Boost
 from cortexd.search.semantic import Semantic
@@ -47,8 +47,6 @@ _MOST_READ_CLOSELY = 2
 _SURE_ENOUGH = 0.5
 # For a playbook of the task's kind or of a file that it names, and a lesson of an error that it quotes.
 _EXACT = 1.0
-# A long plan names many files, and its main one most often.
-_PER_MENTION, _MOST_MENTIONS = 0.15, 4
 
 
 class Fit(Struct, frozen=True):
@@ -123,23 +121,33 @@ def _of_playbooks(
     db: Connection, probe: Probe, task: str, playbooks: list[Playbook], near: dict[int, Closeness], least: float
 ) -> Iterator[Fit]:
     kind = requests.kind_of(task) or "implement"
-    named = Counter(word.rstrip(".") for word in re.findall(r"[\w.-]+", task))
+    named, words = _main_files(task), set(terms.telling(requests.headline(task, _READ_LENGTH)))
     # Any task may need a change of code, and a procedure needs no more than itself.
-    kinds = (kind,) if kind in requests.PROCEDURES else (kind, "implement")
+    kinds: tuple[str, ...] = (kind,) if kind in requests.PROCEDURES else (kind, "implement")
+    kinds = () if requests.wants_no_change(task) else kinds
     apt = [one for one in playbooks if one.kind in kinds and one.confidence >= _SURE_ENOUGH]
-    for playbook in (exact := [one for one in apt if not one.anchor or _mentions(one, named)]):
-        mentions = min(_mentions(playbook, named), _MOST_MENTIONS)
-        score = _EXACT + _PER_MENTION * mentions + near.get(playbook.id, Closeness()).score
+    for playbook in (exact := [one for one in apt if _is_called_for(one, named, words)]):
+        score = (
+            _EXACT + near.get(playbook.id, Closeness()).score + _EXACT * (os.path.basename(playbook.anchor) in named)
+        )
         yield Fit(observations.known(db, playbook.id), score, True, playbook=playbook)
     passages = [[(text, one) for text in (one.title, *one.requests)] for one in apt if one.id in near and not exact]
     for playbook, close in _read_closely(probe, passages, least):
         yield Fit(observations.known(db, playbook.id), close.score, _FOR_REQUEST.is_cleared(close), playbook=playbook)
 
 
-def _mentions(playbook: Playbook, named: Counter[str]) -> int:
-    """Of the files that all its sessions changed."""
-    always = [file.text for file in playbook.changed if file.sessions == len(playbook.source_sessions)]
-    return max((named[os.path.basename(path)] for path in always if playbook.anchor), default=0)
+def _main_files(task: str) -> set[str]:
+    """A long plan names many files in passing, and those that it is about most often."""
+    words = Counter(word.rstrip(".") for word in re.findall(r"[\w.-]+", task))
+    names = {os.path.basename(one.name) for one in entities.extract(task) if one.kind == "file"}
+    counts = {name: words[name] for name in names if not changes.is_test(name)}
+    return {name for name, count in counts.items() if count == max(counts.values())}
+
+
+def _is_called_for(playbook: Playbook, files: set[str], words: set[str]) -> bool:
+    """The task has its topic, or is about a file that all its sessions changed."""
+    always = (file.text for file in playbook.changed if file.sessions == len(playbook.source_sessions))
+    return not files.isdisjoint(map(os.path.basename, always)) if playbook.anchor else words.issuperset(playbook.topic)
 
 
 def _of_digests(db: Connection, probe: Probe, records: list[Record], least: float) -> Iterator[Fit]:

@@ -40,6 +40,11 @@ _GOES_ON = re.compile(
     r"|(?:can you )?resume|try again|sounds good|option \w+|\d)\b",
     re.I,
 )
+_ONLY_ASKS = re.compile(
+    rf"{_LEAD_IN}(?:why|what|how|where|which|does|explain|show me|summari[sz]e|review(?!.{{0,20}} comments))\b"
+    r"|.*\b(?:thoughts|what do you think|wdyt)\W*$",
+    re.I,
+)
 _HEADING = re.compile(r"^#{1,3} +(?:\w+: +)?(\S+ \S.*)", re.M)
 # The first that fits is taken.
 _KINDS = {
@@ -82,6 +87,10 @@ def is_only_a_reply(prompt: str) -> bool:
     """Such as "ok", "commit that" or "it still fails": it has no subject of its own."""
     reading = read(prompt, ["a file"])
     return reading.goes_on and (reading.reaction != "complains" or len(prompt.split()) <= _SHORT_WORDS)
+
+
+def wants_no_change(prompt: str) -> bool:
+    return bool(_ONLY_ASKS.match(gist(prompt, _READ_LENGTH)))
 
 
 def gist(prompt: str, length: int) -> str:

@@ -27,11 +27,9 @@ class Run(Struct, frozen=True, array_like=True):
     way: str
     """The command without its operands."""
     text: str
-    is_a_check: bool
+    is_routine: bool
+    """A check or a formatter, which any task runs."""
     error: str = ""
-
-    def spellings(self) -> tuple[str, str]:
-        return self.text, f"{self.way} {ARGUMENTS}"
 
 
 class Trace(Struct, frozen=True, kw_only=True):
@@ -61,8 +59,8 @@ def of(task: Task, root_of: Roots, folder: str) -> Trace:
     ran, failed = dict[str, Run](), dict[str, Run]()
     for event in task.events:
         for run in runs(event, root_of):
-            ran.pop(run.way, None)
-            ran[run.way] = run
+            ran.pop(run.text, None)
+            ran[run.text] = run
         failed |= {run.way: run for run in refused(event, root_of)}
     return Trace(
         headline=requests.headline(task.request(), 100),
@@ -70,7 +68,7 @@ def of(task: Task, root_of: Roots, folder: str) -> Trace:
         read=[path for path in dict.fromkeys(read) if path not in changed][:_MOST],
         ran=list(ran.values())[-_MOST:],
         detours=list(dict.fromkeys(_detours(task, root_of, {d.subject: name(d.subject) for d in task.changes()}))),
-        in_vain=[run for way, run in failed.items() if way not in ran or ran[way].text != run.text][:_MOST],
+        in_vain=[run for run in failed.values() if run.text not in ran][:_MOST],
     )
 
 
@@ -110,7 +108,8 @@ def _run(command: Command, root_of: Roots, error: str = "") -> Run:
     # For a client of an API, the address says what is asked.
     address = [word for word in given if word.count("/") > 2 and " " not in word] if "api" in task else []
     way = " ".join([*sameness.launch(command), *named, *(_NUMBER.sub("<n>", word) for word in address[:1])])
-    text = _NUMBER.sub("<n>", command.text) if address or commands.program(command) in ("gh", "glab") else command.text
+    text = command.text.removesuffix(" 2>&1")
+    text = _NUMBER.sub("<n>", text) if address or commands.program(command) in ("gh", "glab") else text
     return Run(
         one_line(enter + way, TEXT_LENGTH), one_line(enter + text, TEXT_LENGTH), bool(deeds.role(command)), error
     )
@@ -129,7 +128,7 @@ def _read(event: Event) -> list[str]:
 
 
 def _detours(task: Task, root_of: Roots, names: dict[str, str]) -> list[tuple[str, str, str]]:
-    """A file counts only if the task had not changed it before: then the check showed that it was forgotten."""
+    """A command counts only if no edit can have been the cure. A file, only if it had been forgotten till then."""
     found, failed_at = [], {}
     for deed in task.deeds:
         way = _run(deed.command, root_of).way if deed.command else ""
@@ -138,8 +137,8 @@ def _detours(task: Task, root_of: Roots, names: dict[str, str]) -> list[tuple[st
         elif deed.what == "pass" and (since := failed_at.pop(way, None)):
             between = [one for event in task.events if since < event.step.at <= deed.at for one in event.attempt.passed]
             prepared = [one for one in between if commands.changes_state(one) and _is_a_step(one)]
-            found += [(way, "ran", _run(command, root_of).way) for command in prepared]
             earlier = {one.subject for one in task.changes() if one.at <= since}
             later = {one.subject for one in task.changes() if since < one.at <= deed.at}
+            found += [(way, "ran", _run(command, root_of).way) for command in prepared if not later]
             found += [(way, "changed", names[path]) for path in sorted(later - earlier)]
     return found[:_MOST]

@@ -40,7 +40,7 @@ class Library:
     def _store(self, tx: Connection, project: str, methods: list[p.Method]) -> None:
         if (project := names.find(tx, project) or "") == "":
             return
-        found = {_uid(tx, project, (method.kind, method.anchor)): method for method in methods}
+        found = {_uid(tx, project, Key(method.kind, method.anchor, method.command)): method for method in methods}
         sql = "SELECT id FROM observation WHERE kind = 'playbook' AND project = ? AND state != 'deleted' AND NOT pinned"
         for record in observations.several(tx, tx.column(sql, project)):
             if record.uid not in found and (record.state == "live" or record.has_faded()):

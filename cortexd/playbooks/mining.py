@@ -1,11 +1,13 @@
 """From a project's tasks to methods. Nothing is in a method that fewer than two successful sessions had."""
 
+import itertools
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import datetime
 from pathlib import PurePath
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -17,19 +19,24 @@ from cortexd.outcomes.traces import ARGUMENTS, TEXT_LENGTH, Run, Trace
 from cortexd.search import terms
 
 T = TypeVar("T", bound=Hashable)
-Key = tuple[str, str]
-"""The kind of task, and the anchor."""
 
 _LEAST_SESSIONS = 2
-# What at least this share of the sessions did is part of the method.
-_USUAL = 0.5
+_SEVERAL, _NEARLY_ALL = 3, 2 / 3
+_LEAST_TOPIC = 2
 _MOST_FILES = 6
 _MOST_STEPS = 6
 _MOST_ASIDES = 3
 _MOST_REQUESTS = 2
 _TELLING_WORDS = 3
 # A task that changes more files than this shares some with any other.
-_SWEEPING = 20
+_SWEEPING = 15
+_PLAIN = re.compile(r"[\w./:=<>&@,+-]+")
+
+
+class Key(NamedTuple):
+    kind: str
+    anchor: str = ""
+    command: str = ""
 
 
 class Solved(Struct, frozen=True):
@@ -48,44 +55,65 @@ def methods(tasks: list[Solved], is_known: Callable[[Key], bool]) -> Iterator[Me
             groups[key].append(task)
     successes = {key: [one for one in group if one.outcome == "success"] for key, group in groups.items()}
     keys = [key for key, group in successes.items() if len(_sessions(group)) >= _LEAST_SESSIONS]
-    taken: set[int] = set()
-    for key in sorted(keys, key=lambda key: (not is_known(key), -len(_sessions(successes[key])), key)):
-        own = [task for task in successes[key] if id(task) not in taken]
+    covered: set[Key] = set()
+    for key in sorted(
+        keys, key=lambda key: (not is_known(key), bool(key.command), -len(_sessions(successes[key])), key)
+    ):
         setbacks = len(_sessions(groups[key]) - _sessions(successes[key]))
-        if len(_sessions(own)) >= _LEAST_SESSIONS and _says_enough(method := _method(key, own, setbacks), own):
-            taken.update(map(id, own))
+        if key not in covered and _says_enough(method := _method(key, successes[key], setbacks), successes[key]):
+            covered.update(Key(key.kind, file.text) for file in method.changed)
+            covered.update(Key(key.kind, command=way) for way in _usual_steps(successes[key]))
             yield method
 
 
 def _keys(task: Solved) -> list[Key]:
+    steps = list(dict.fromkeys(run.way for run in task.trace.ran if not run.is_a_check))
     # A request may only mention a rebase or a release. Then the task runs nothing but checks.
     if task.kind in requests.PROCEDURES:
-        return [(task.kind, "")] if not all(run.is_a_check for run in task.trace.ran) else []
+        return [Key(task.kind)] if steps else []
     if task.kind == "question" or len(task.trace.changed) > _SWEEPING:
         return []
     own = [path for path in task.trace.changed if deeds.is_prose(path) == (task.kind == "document")]
-    return [(task.kind, path) for path in own if task.kind == "test" or not changes.is_test(path)]
+    files = [path for path in own if task.kind == "test" or not changes.is_test(path)]
+    return [*(Key(task.kind, path) for path in files), *(Key(task.kind, command=way) for way in steps)]
 
 
 def _says_enough(method: Method, tasks: list[Solved]) -> bool:
-    """One file and the usual check are no method: any agent finds those. Two sessions may share a file by chance."""
-    checks = {text for task in tasks for run in task.trace.ran if run.is_a_check for text in run.spellings()}
+    """One file and the usual check are no method: any agent finds those. Large tasks share files by chance."""
     if not method.anchor:
-        return len(method.worked) >= 2 and any(step.text not in checks for step in method.worked)
-    beside = [one for one in (*method.changed[1:], *method.read) if not changes.is_test(one.text)]
-    told = [*beside, *(one for one in method.decisions if not _is_about_its_test(one, method.anchor)), *method.in_vain]
-    return bool(method.worked) and sum(one.sessions for one in told) > _LEAST_SESSIONS
+        is_about_one_thing = not method.command or len(method.topic) >= _LEAST_TOPIC
+        return len(method.worked) >= 2 and bool(_usual_steps(tasks)) and is_about_one_thing
+    is_most_of_them = all(2 * len(method.changed) > len(task.trace.changed) for task in tasks)
+    least = _LEAST_SESSIONS if is_most_of_them else max(_SEVERAL, _NEARLY_ALL * len(method.source_sessions))
+    has_company = any(one.sessions >= least and not changes.is_test(one.text) for one in method.changed[1:])
+    turns = [one for one in method.decisions if not changes.is_test(one.text.split("`")[-2])] + method.in_vain
+    has_steps = is_most_of_them and _usual_steps(tasks)
+    return bool(method.worked) and bool(
+        has_company or has_steps or any(one.sessions >= min(least, _SEVERAL) for one in turns)
+    )
+
+
+def _usual_steps(tasks: list[Solved]) -> list[str]:
+    """Other than checks."""
+    return list(_common(tasks, lambda trace: [run.way for run in trace.ran if not run.is_a_check], _usual(tasks)))
+
+
+def _usual(tasks: list[Solved]) -> int:
+    """What more than half of the sessions did is part of the method."""
+    return len(_sessions(tasks)) // 2 + 1
 
 
 def _method(key: Key, tasks: list[Solved], setbacks: int) -> Method:
-    kind, anchor = key
-    usual = max(_LEAST_SESSIONS, _USUAL * len(_sessions(tasks)))
+    kind, anchor, command = key
+    usual = _usual(tasks)
     changed = _common(tasks, lambda trace: [anchor, *trace.changed] if anchor else trace.changed, usual)
     read = {path: n for path, n in _common(tasks, lambda trace: trace.read, usual).items() if path not in changed}
-    detours = _common(tasks, lambda trace: trace.detours, _LEAST_SESSIONS)
+    detours = _common(tasks, lambda trace: trace.detours, max(_LEAST_SESSIONS, usual / 2))
     return Method(
         kind=kind,
         anchor=anchor,
+        command=command,
+        topic=list(_common(tasks, lambda trace: terms.telling(trace.headline), usual)) if command else [],
         requests=_typical_requests(tasks, anchor),
         changed=[Common(*pair) for pair in changed.items()][:_MOST_FILES],
         read=[Common(*pair) for pair in read.items()][:_MOST_ASIDES],
@@ -109,18 +137,30 @@ def _steps(tasks: list[Solved], usual: float) -> list[Common]:
 
 
 def _spelling(tasks: list[Solved], way: str, runs: Callable[[Trace], list[Run]]) -> str:
-    """In full if two sessions ran the very same; otherwise the arguments were of one occasion."""
-    same = _common(tasks, lambda trace: [run.text for run in runs(trace) if run.way == way], _LEAST_SESSIONS)
-    return next((text for text in same if '"..."' not in text and len(text) <= TEXT_LENGTH), f"{way} {ARGUMENTS}")
+    """In full if two sessions ran the very same. Otherwise with the words that two had, and no others."""
+
+    def texts(trace: Trace) -> list[str]:
+        return [run.text for run in runs(trace) if run.way == way and len(run.text) <= TEXT_LENGTH]
+
+    if same := [text for text in _common(tasks, texts, _LEAST_SESSIONS) if '"..."' not in text]:
+        return same[0]
+    shared = _common(tasks, lambda trace: " ".join(texts(trace)).split(), _LEAST_SESSIONS)
+    starts = (
+        list(itertools.takewhile(lambda word: word in shared and _PLAIN.fullmatch(word), text.split()))
+        for task in tasks
+        for text in texts(task.trace)
+    )
+    return " ".join([*max([way.split(), *starts], key=len), ARGUMENTS])
 
 
 def _in_vain(tasks: list[Solved]) -> list[Common]:
     """What has passed in any of them is not in vain."""
-    passed = {text for task in tasks for run in task.trace.ran for text in run.spellings()}
+    passed = [run for task in tasks for run in task.trace.ran]
     found = []
     failures = _common(tasks, lambda trace: [(run.way, run.error) for run in trace.in_vain], _LEAST_SESSIONS)
     for (way, error), sessions in failures.items():
-        if (text := _spelling(tasks, way, lambda trace: trace.in_vain)) not in passed:
+        text = _spelling(tasks, way, lambda trace: trace.in_vain)
+        if not any(run.text == text or (run.way == way and text.endswith(ARGUMENTS)) for run in passed):
             found.append(Common(f"{code(text)} failed with {quoted(error, 120)}", sessions))
     return found
 
@@ -139,11 +179,6 @@ def _common(tasks: list[Solved], items: Callable[[Trace], Iterable[T]], least: f
 
 def _sessions(tasks: list[Solved]) -> set[str]:
     return {task.session_id for task in tasks}
-
-
-def _is_about_its_test(decision: Common, anchor: str) -> bool:
-    path = decision.text.split("`")[-2]
-    return changes.is_test(path) and PurePath(anchor).stem in PurePath(path).name
 
 
 def _typical_requests(tasks: list[Solved], anchor: str) -> list[str]:

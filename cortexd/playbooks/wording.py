@@ -20,6 +20,8 @@ _DOING = {
 
 
 def title(method: Method) -> str:
+    if method.command:
+        return one_line(f"{_DOING[method.kind]} the project with {code(method.command)}", 200)
     return one_line(f"{_DOING[method.kind]} {method.anchor}", 200)
 
 

@@ -41,6 +41,21 @@ def test_a_playbook_is_what_two_successful_sessions_have_in_common(shop):
     assert playbooks(shop) == []
 
 
+def test_tasks_that_share_no_file_are_alike_by_their_commands_and_words(shop):
+    def migrates(request, table):
+        session = shop.session().add("user", request).passes(f"alembic revision --autogenerate -m {table}")
+        return (
+            session.edits(f"versions/{table}.py", "", "x").passes("alembic upgrade head").passes("pytest", "1 passed")
+        )
+
+    (playbook,) = playbooks(shop, *(migrates(f"Add a migration for {table}", table) for table in ("carts", "users")))
+    steps = ["alembic revision --autogenerate -m <arguments>", "alembic upgrade head", "pytest"]
+    assert [step.text for step in playbook.worked] == steps
+    assert f"Playbook #{playbook.id}" in shop.agent().hears("Now add the migration that drops old orders")
+    for prompt in ("Add a logo", "Why did you add a migration?"):
+        assert shop.agent().hears(prompt) == ""
+
+
 def test_one_file_and_the_usual_check_are_no_playbook(shop):
     sessions = [shop.session().add("user", f"Change the cart in way {n}").edits("cart.py", "", "x") for n in range(3)]
     assert playbooks(shop, *(session.passes("pytest", "1 passed") for session in sessions)) == []

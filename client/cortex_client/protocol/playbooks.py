@@ -21,7 +21,11 @@ class Method(Struct, kw_only=True):
     kind: str
     """debug, implement, refactor, test, document, merge, review, upgrade or release"""
     anchor: str
-    """The file that all of them changed; empty for a kind that is alike in its commands."""
+    """A file that all of them changed, if that is what makes them alike."""
+    command: str
+    """Or a command that all of them ran. With neither, the kind of task is enough."""
+    topic: list[str]
+    """With a command: the stems of the words that most of their requests had."""
     requests: list[str]
     """A few of those that were solved this way."""
     changed: list[Common]
