@@ -93,6 +93,7 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         db, projects, semantic, options.search, parts.boosts, functools.partial(showings.found_by_search, db)
     )
     outcomes = Outcomes(db, projects, parts.history, parts.lessons)
+    playbooks = Library(db, writer, outcomes)
     effects = Effects(parts.shelf, parts.audit)
     features = [
         Feature(tables=[*tables.CORE, *store_tables.TABLES, *importing.TABLES]),
@@ -105,10 +106,10 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         importance.feature(),
         admission.feature(db, projects),
         showings.feature(db),
-        Lifecycle(db, projects, writer, options, effects.witness, verdicts.unused).feature(),
+        Lifecycle(db, projects, writer, options, [effects.witness, playbooks.witness], verdicts.unused).feature(),
         Consolidator(db, projects, writer, semantic).feature(),
         portrait.feature(db),
-        ProjectList(db, projects, writer).feature(),
+        ProjectList(db, projects, writer, playbooks.mine_again).feature(),
         watcher.feature(),
         parts.history.feature(),
         parts.audit.feature(),
@@ -117,7 +118,7 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         Decisions(db, projects, parts.shelf, effects).feature(),
         Why(db, projects, finder).feature(),
         outcomes.feature(),
-        Library(db, writer, outcomes).feature(),
+        playbooks.feature(),
         Intelligence(db, projects, finder, parts.fitter, options.intelligence.tokens).feature(),
         Backtest(db.path.parent, lambda scratch: _Parts(scratch, options, with_vectors=False).loop()).feature(),
         Reindexer(db, writer, semantic.queue).feature(),

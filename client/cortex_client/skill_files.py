@@ -23,13 +23,16 @@ def worktree(here: Path, otherwise: Path) -> Path:
     )
 
 
-def export(folder: Path, project: str, playbooks: list[Playbook]) -> dict[Path, str]:
-    """For each file: written, unchanged, removed (its playbook is proven no more), or kept (it is not as written)."""
-    wanted = {folder / _name(one) / "SKILL.md": _sealed(_text(one), project) for one in playbooks}
+def export(folder: Path, names: list[str], playbooks: list[Playbook]) -> dict[Path, str]:
+    """For each file: written, unchanged, removed (its playbook is proven no more), or kept (it is not as written).
+
+    `names` are the project's, the present one first. A folder may also hold another project's skills.
+    """
+    wanted = {folder / _name(one) / "SKILL.md": _sealed(_text(one), names[0]) for one in playbooks}
     try:
-        done = {path: _write(path, text, project) for path, text in wanted.items()}
+        done = {path: _write(path, text, names) for path, text in wanted.items()}
         for path in sorted(set(folder.glob(f"{_PREFIX}*/SKILL.md")) - set(wanted)):
-            if _is_as_written(_read(path), project):
+            if _is_as_written(_read(path), names):
                 path.unlink()
                 with contextlib.suppress(OSError):  # The user may have put other files there.
                     path.parent.rmdir()
@@ -39,9 +42,9 @@ def export(folder: Path, project: str, playbooks: list[Playbook]) -> dict[Path, 
     return done
 
 
-def _write(path: Path, text: str, project: str) -> str:
+def _write(path: Path, text: str, names: list[str]) -> str:
     if path.exists() and (held := _read(path)).strip():
-        if not _is_as_written(held, project):
+        if not _is_as_written(held, names):
             return "kept"
         if held.strip() == text.strip():
             return "unchanged"
@@ -58,7 +61,7 @@ def _name(playbook: Playbook) -> str:
     """The same for as long as the playbook is. The format allows 64 small letters, digits and single hyphens."""
     subject = (playbook.command or Path(playbook.anchor).stem).lower()[:_LONGEST_SUBJECT]
     words = re.findall("[a-z0-9]+", f"{playbook.kind} {subject}")
-    return _PREFIX + "-".join([*words, _hash(f"{playbook.project}/{playbook.anchor}/{playbook.command}")[:6]])
+    return _PREFIX + "-".join([*words, _hash(playbook.uid)[:6]])
 
 
 def _text(playbook: Playbook) -> str:
@@ -80,8 +83,9 @@ def _sealed(text: str, project: str) -> str:
     return f"{text}\n\n{_SEAL.format(_hash(f'{project} {text}')[:16])}\n"
 
 
-def _is_as_written(held: str, project: str) -> bool:
-    return _sealed(held.strip().rpartition("\n")[0].strip(), project).strip() == held.strip()
+def _is_as_written(held: str, names: list[str]) -> bool:
+    text = held.strip().rpartition("\n")[0].strip()
+    return any(_sealed(text, name).strip() == held.strip() for name in names)
 
 
 def _hash(text: str) -> str:

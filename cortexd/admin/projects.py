@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from collections import defaultdict
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -24,7 +25,10 @@ _PROJECT_COLUMNS = """SELECT tables.name, keys."from"
 
 
 class ProjectList:
-    def __init__(self, db: Database, projects: Projects, writer: Writer) -> None:
+    def __init__(
+        self, db: Database, projects: Projects, writer: Writer, on_merged: Callable[[Connection, str], None]
+    ) -> None:
+        self._on_merged = on_merged
         self._db, self._projects, self._writer = db, projects, writer
 
     def feature(self) -> Feature:
@@ -74,6 +78,7 @@ class ProjectList:
         tx.run("DELETE FROM project WHERE name = ?", source)
         tx.run("DELETE FROM project_alias WHERE name = ?", target)
         tx.run("REPLACE INTO project_alias VALUES (?, ?)", source, target)
+        self._on_merged(tx, target)
 
 
 def _plan(db: Connection, given: list[str], to: str) -> p.Merged:

@@ -105,7 +105,11 @@ def _own_work(db: Connection, session_id: str) -> Section:
         lines += [f"- Its task: {quoted(task.request.replace(chr(10), ' | '), 520)}"] * bool(task.request)
         lines += [f"- Its last failure, not yet mended: {task.last_failure}"] * bool(task.last_failure)
         lines += [f"- Changed for that task: {quoted(', '.join(changed), 240)}"] * bool(changed)
-        lines += [f"- Before that: {quoted(one.request, 120)} ({one.outcome})" for one in tasks[-2::-1] if one.request]
+        may_stand = not task.passed_at
+        for one in tasks[-2::-1]:
+            failure = f"; not yet mended: {one.last_failure}" if may_stand and one.last_failure else ""
+            lines += [f"- Before that: {quoted(one.request, 120)} ({one.outcome}){failure}"] * bool(one.request)
+            may_stand = may_stand and not one.passed_at
     return Section("This session so far:", "session's lines", _plain(lines[:_MOST_OWN_LINES]), 0.5)
 
 

@@ -29,10 +29,11 @@ _FLOOR = 0.2
 _HALF_LIFE = timedelta(days=90)
 _MOST_TERMS = 24
 _MOST_COMPARED = 5
-_SAYS_THE_SAME = 0.85
-_TURNS_IT = re.compile(r"\b(?:not?|never|cannot|without|\d[\w.]*)\b|n't", re.I)
+# An echo may have a word or two of its own. To admission, one new word is news: "pnpm" where "yarn" stood.
+_ECHOES = 0.85
+_TURNS_IT = re.compile(r"\b(?:not?|never|cannot|without|before|after|\d[\w.]*)\b|n't", re.I)
 _GUESS = re.compile(
-    r"\b(?:perhaps|maybe|possibly|probably|presumably|might be|could be|may be|seems? (?:to|like)|not sure"
+    r"\b(?:perhaps|maybe|possibly|probably|presumably|might be|seems? (?:to|like)|not sure"
     r"|I (?:think|guess|suspect|believe|assume))\b|\?\s*$",
     re.I,
 )
@@ -89,7 +90,7 @@ def weigh(db: Connection, record: Record, merit: Merit, least: float) -> Scores:
     factors = {
         "utility": merit.utility,
         "confidence": merit.confidence,
-        "novelty": 0.0 if likeness >= _SAYS_THE_SAME else 1 - likeness / 2,
+        "novelty": 0.0 if likeness == 1 else 1 - likeness / 2,
         "recency": float(0.5 ** (max(now() - record.updated_at, timedelta()) / _HALF_LIFE)),
         "type": _BY_KIND[record.kind],
     }
@@ -116,7 +117,7 @@ def has_refused(db: Connection, note: Record) -> bool:
 
 
 def repeats(text: str, known: str) -> bool:
-    return _likeness(text, known) >= _SAYS_THE_SAME
+    return _likeness(text, known) >= _ECHOES
 
 
 def _likeness(text: str, known: str) -> float:

@@ -51,10 +51,16 @@ def is_fading(facts: Facts, at: datetime, days: int, least_score: float) -> bool
 
 class Lifecycle:
     def __init__(
-        self, db: Database, projects: Projects, writer: Writer, options: Settings, witness: Witness, unused: Unused
+        self,
+        db: Database,
+        projects: Projects,
+        writer: Writer,
+        options: Settings,
+        witnesses: list[Witness],
+        unused: Unused,
     ) -> None:
         self._db, self._projects, self._writer, self._options = db, projects, writer, options
-        self._witness, self._unused = witness, unused
+        self._witnesses, self._unused = witnesses, unused
 
     def feature(self) -> Feature:
         wanted = self._options.lifecycle
@@ -168,6 +174,10 @@ class Lifecycle:
         ids = sorted(unused.union(idle))
         if archived := sum([await self._db.write(archive, batch) for batch in batches(ids, _BATCH)]):
             _log.info("archived %d unused observations; `cortexctl restore --all` lists them", archived)
+
+    def _witness(self, tx: Connection, record: Record, what: str, caller: Caller) -> None:
+        for witness in self._witnesses:
+            witness(tx, record, what, caller)
 
 
 def _due_for_review(db: Connection, reach: Reach, limit: int) -> list[Record]:

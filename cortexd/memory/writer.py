@@ -56,7 +56,7 @@ class Writer:
         scores = admission.weigh(tx, record, merit, self._least_score)
         if scores.reason:
             record = replace(record, state="archived", archived_at=record.created_at, archived_by=BY_ADMISSION)
-        stored = self.change(tx, old, record) if old else self.add(tx, record)
+        stored = self.add(tx, record) if not old else old if record == old else self.change(tx, old, record)
         admission.keep(tx, stored.id, scores)
         return stored
 
@@ -69,7 +69,7 @@ class Writer:
             return self.capture(tx, record, merit)
         new = replace(record, id=old.id, pinned=old.pinned)
         if old.is_turned_away():
-            return old if new.text() == old.text() else self.capture(tx, new, merit, old)
+            return self.capture(tx, new, merit, old)
         # What was archived for disuse is of use after all if it happens again.
         recurs = old.has_faded() and record.updated_at > old.updated_at
         if old.state != "live" and not recurs:

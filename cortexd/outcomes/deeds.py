@@ -18,12 +18,15 @@ from cortexd.lessons.scene import Scene
 
 HASH_LENGTH = 7
 _ROLES = {
-    "tests": re.compile(r"test|\b(?:jest|mocha|rspec|tox|nox|e2e|ci|spec)\b"),
+    "tests": re.compile(r"(?<!la)(?<!at)(?<!con)(?<!fas)test|\b(?:jest|mocha|rspec|tox|nox|e2e|ci|spec)\b"),
     "lint": re.compile(r"lint|\b(?:flake8|ruff|biome|clippy|vet|rubocop|shellcheck|pre-commit)\b"),
     "types": re.compile(r"type-?check|\b(?:tsc|mypy|pyright|check)\b"),
     "build": re.compile(r"build|compile|^make$"),
 }
 _NEVER_CHECK = ("git", "gh", "glab", "curl", "wget", "kubectl")
+_RUNS_NOTHING = re.compile(r"--?(?:collect-only|co|list|list-?tests|help|version|dry-run|no-run|fixtures)", re.I)
+_NONE_RAN = re.compile(r"no tests (?:to run|ran|found)|\bRan 0 tests", re.I)
+_SOME_RAN = re.compile(r"^ok\s[^\[\n]*$|--- PASS|\b[1-9]\d* pass", re.M)
 _PROSE = (".md", ".mdx", ".rst", ".adoc", ".txt")
 _SCRATCH = re.compile(r"^/(?:private/|var/folders/|dev/|(?:var/)?tmp/)|/\.(?:claude|codex)/(?:plans|projects)/")
 _WRITES = re.compile(r"""open\([^)\n]*["'][wa]\+?["']|\.write_text\(|writeFile""")
@@ -46,6 +49,8 @@ def role(command: Command) -> str:
     is_none = (commands.only_looks, commands.changes_state, commands.edits_files, commands.runs_inline_code)
     if not set(names).isdisjoint(_NEVER_CHECK) or any(test(command) for test in is_none):
         return ""
+    if any(map(_RUNS_NOTHING.fullmatch, command.words)):
+        return ""
     return next((name for name, form in _ROLES.items() if form.search(" ".join(names))), "")
 
 
@@ -54,13 +59,14 @@ def is_prose(path: str) -> bool:
 
 
 class Reader:
-    """For one session's steps, in order."""
+    """For one task's steps, in order."""
 
     def __init__(self, root_of: Roots) -> None:
         self._root_of = root_of
         self._scenes: dict[str, Scene] = {}
         self._scratch: set[str] = set()
         self._written: set[str] = set()
+        self._is_stashed = False
 
     def read(self, step: Step) -> tuple[Event, list[Deed]]:
         so_far = self._scenes.setdefault(step.thread, Scene())
@@ -89,11 +95,13 @@ class Reader:
         elif commands.program(command) == "rm":
             self._scratch.update(path for path in _paths(command) if self._is_own(path))
         elif commands.program(command) == "git":
+            if (given := commands.arguments(command))[:1] == ("stash",) and {"list", "show"}.isdisjoint(given):
+                self._is_stashed = {"pop", "apply"}.isdisjoint(given)
             yield from _of_git(command, event)
         elif (text := self._own_code(command, so_far)) is not None:
             names = _NAMED_FILE.findall(text) if _WRITES.search(text) and step.status == "ok" else []
             yield from (Deed("change", step.at, _path(command, name)) for name in dict.fromkeys(names))
-        elif name := role(command):
+        elif (name := role(command)) and not self._is_stashed:  # Then it tries the code as it was before.
             yield from _of_check(command, event, name)
 
     def _is_own(self, path: str) -> bool:
@@ -113,6 +121,8 @@ class Reader:
 def _of_check(command: Command, event: Event, name: str) -> Iterator[Deed]:
     """One that could not start, or that met a passing fault, says nothing of the work."""
     step, attempt, shown = event.step, event.attempt, code(one_line(command.text, 80))
+    if name == "tests" and _NONE_RAN.search(step.output) and not (_SOME_RAN.search(step.output) or attempt.errors):
+        return
     if command in attempt.passed:
         yield Deed("pass", step.at, name, f"{shown} passed", command)
     elif attempt.errors:
@@ -128,14 +138,16 @@ def _of_git(command: Command, event: Event) -> Iterator[Deed]:
     step, given = event.step, commands.arguments(command)
     made = [found[:HASH_LENGTH] for found in _COMMITTED.findall(step.output)]
     worked = command in event.attempt.passed or (step.status == "ok" and not event.attempt.errors)
+    is_empty = "nothing to commit" in step.output or "no changes added" in step.output
     match commands.task(command):
-        case ("commit",) if made or (worked and "nothing to commit" not in step.output and "--dry-run" not in given):
+        case ("commit",) if made or (command in event.attempt.passed and not is_empty and "--dry-run" not in given):
             yield from (Deed("commit", step.at, found) for found in made or [""])
         case ("revert",) if worked:
             named = [word for word in given if re.fullmatch(r"[0-9a-f]{7,40}|HEAD", word)]
             yield from (Deed("revert", step.at, word[:HASH_LENGTH]) for word in named)
         case ("reset",) if worked and "--hard" in given:
             yield Deed("discard", step.at, "")
+            yield from [Deed("revert", step.at, "HEAD")] * (given[-1] in ("HEAD~1", "HEAD~", "HEAD^"))
         case ("checkout" | "restore",) if worked and {"--staged", "-b", "--ours", "--theirs"}.isdisjoint(given):
             yield from (Deed("discard", step.at, path) for path in _paths(command)[1:])
 

@@ -1,5 +1,6 @@
 """How a task ended, by what happened after its last change. With no evidence it is unknown."""
 
+import re
 from collections.abc import Set
 from datetime import datetime
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from cortexd.core.text import code, one_line, quoted
-from cortexd.history import commands
+from cortexd.history import commands, shell
 from cortexd.history.shell import Command
 from cortexd.lessons import sameness
 from cortexd.outcomes import deeds
@@ -15,6 +16,10 @@ from cortexd.outcomes.deeds import Deed
 from cortexd.outcomes.tasks import Task
 
 _WORDS_LENGTH = 80
+_ANY_LANGUAGE = ("make", "mise", "just", "task")
+_SCRIPTS = ("npm", "pnpm", "yarn", "bun")
+_OF_NODE = (*_SCRIPTS, "node", "jest", "vitest", "mocha", "playwright", "eslint", "biome", "tsc")
+_WHOLE = re.compile(r"\b(?:ci|all)$")
 
 
 class Ending(NamedTuple):
@@ -54,12 +59,16 @@ def of(task: Task, reverted: Set[str]) -> Ending:
     return _by_checks(task) if changes else Ending("unknown", "it changed no file")
 
 
-def with_statements(ending: Ending, statements: list[Statement]) -> Ending:
-    """The user's word stands. An agent's does too, but its claim of success does not outweigh evidence against it."""
-    for said in sorted(statements, key=lambda one: one.source == "user")[-1:]:
-        if said.source != "user" and said.outcome == "success" and ending.outcome in ("partial", "failure"):
+def with_statements(task: Task, ending: Ending, statements: list[Statement]) -> Ending:
+    """The user's word stands. An agent's does until the task moves on, but not a claim of success against evidence."""
+    moved_on = [*(deed.at for deed in task.changes()), *(prompt.created_at for _, prompt in task.reactions)]
+    standing = [one for one in statements if one.source == "user" or all(at < one.at for at in moved_on)]
+    for said in sorted(standing, key=lambda one: one.source == "user")[-1:]:
+        if said.source == "user":
+            return stated(said)
+        if said.outcome == "success" and ending.outcome in ("partial", "failure"):
             return Ending(ending.outcome, f"{ending.reason}, though the agent claims success")
-        return stated(said)
+        return ending if said.outcome == ending.outcome else stated(said)
     return ending
 
 
@@ -112,9 +121,14 @@ def _checks(task: Task) -> tuple[list[Deed], list[Deed]]:
 
 def _clears(passed: Deed, failed: Deed) -> bool:
     """The same check, in whichever way it is run, and not fewer of its tests."""
-    if not passed.command or not failed.command or passed.subject != failed.subject:
+    good, bad = passed.command, failed.command
+    if not good or not bad or passed.subject != failed.subject or not shell.is_inside(bad.folder, good.folder):
         return False
-    return passed.subject != "tests" or sameness.selects_as_much(passed.command, failed.command)
+    programs, is_whole = {commands.program(good), commands.program(bad)}, _WHOLE.search(" ".join(commands.task(good)))
+    if len(programs) == 1 and commands.program(good) in (*_ANY_LANGUAGE, *_SCRIPTS):
+        return bool(is_whole) or (commands.task(good) == commands.task(bad) and sameness.selects_as_much(good, bad))
+    is_akin = not programs.isdisjoint(_ANY_LANGUAGE) or len({program in _OF_NODE for program in programs}) == 1
+    return is_akin and (passed.subject != "tests" or sameness.selects_as_much(good, bad))
 
 
 def _is_discarded(done: list[Deed]) -> bool:

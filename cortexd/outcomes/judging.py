@@ -4,6 +4,7 @@ Only the task in which something new has arrived is judged again, with those aft
 """
 
 import bisect
+import itertools
 from datetime import datetime
 
 import msgspec
@@ -31,6 +32,7 @@ ADVICE_ENDS = "\nTried in vain:"
 class Case(Struct, frozen=True):
     session: sessions.SessionRow
     since: datetime
+    last_step_before: datetime
     end: Place
     prompts: list[Prompt]
     steps: list[Step]
@@ -91,9 +93,11 @@ def gather(db: Connection, session_id: str) -> Case | None:
     steps = """SELECT * FROM step WHERE session_id = ? AND at >= ? AND NOT EXISTS (
                    SELECT 1 FROM step AS first WHERE first.uid = step.uid AND first.id < step.id
                ) ORDER BY at, id"""
+    earlier = db.value("SELECT max(at) FROM step WHERE session_id = ? AND at < ?", session_id, since)
     return Case(
         session,
         since,
+        datetime.fromisoformat(earlier) if earlier else track.NEVER,
         end,
         db.all(Prompt, prompts, session_id, since) if session.agent else [],
         db.all(Step, steps, session_id, since),
@@ -108,11 +112,12 @@ def judge(case: Case) -> list[Judged]:
     root_of = events.roots(folder)
     found = tasks.split(case.prompts, case.steps, root_of, folder)
     if not found:  # There is no transcript, so each statement stands for a task.
-        return [Judged(_of_statement(said)) for said in case.statements]
+        by_time = itertools.groupby(sorted(case.statements, key=lambda one: (one.at, one.source)), lambda one: one.at)
+        return [Judged(_of_statements(list(said))) for _, said in by_time]
     starts, judged = [task.started_at for task in found], []
     for number, task in enumerate(found):
         said = [one for one in case.statements if max(bisect.bisect_right(starts, one.at) - 1, 0) == number]
-        ending = endings.with_statements(endings.of(task, case.reverted), said)
+        ending = endings.with_statements(task, endings.of(task, case.reverted), said)
         row = _row(case.session.id, task, ending, traces.of(task, root_of, folder))
         judged.append(Judged(row, _credits(case, found[:number], task, ending), _reverts(task)))
     return judged
@@ -140,12 +145,10 @@ def _shown(db: Connection, session_id: str) -> list[ShownLesson | ShownText]:
 
 def _credits(case: Case, earlier: list[Task], task: Task, ending: Ending) -> list[tuple[Showing, Credit]]:
     """A showing belongs to the task of the first step after it."""
-    before = max([case.since, *(event.step.at for one in earlier for event in one.events[-1:])])
+    before = max([case.last_step_before, *(event.step.at for one in earlier for event in one.events[-1:])])
     found = []
     for shown in case.shown if task.events else ():
-        is_its_own = before <= shown.first.at <= task.events[-1].step.at or (
-            not earlier and abs(shown.first.at - task.started_at) < showings.CALL_TIME
-        )
+        is_its_own = before < shown.first.at <= task.events[-1].step.at
         if isinstance(shown, ShownLesson):
             own = [event for event in task.events if event.step.thread == shown.first.thread]
             credit = heeding.credit(shown, own, is_its_own)
@@ -183,13 +186,15 @@ def _row(session_id: str, task: Task, ending: Ending, trace: traces.Trace) -> Ta
     )
 
 
-def _of_statement(said: Statement) -> TaskRow:
+def _of_statements(alike: list[Statement]) -> TaskRow:
+    """An agent's, and then the user's on the same task."""
+    first = alike[0]
     return TaskRow(
-        uid=said.uid,
-        session_id=said.session_id,
-        started_at=said.at,
-        ended_at=said.at,
-        kind=requests.kind_of(said.note) or "implement",
-        **endings.stated(said)._asdict(),
-        request=said.note,
+        uid=derived_uid("task", first.session_id, first.at),
+        session_id=first.session_id,
+        started_at=first.at,
+        ended_at=first.at,
+        kind=requests.kind_of(first.note) or "implement",
+        **endings.stated(alike[-1])._asdict(),
+        request=first.note,
     )

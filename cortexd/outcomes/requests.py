@@ -10,29 +10,37 @@ from cortexd.lessons import errors, relevance
 Reaction = Literal["", "accepts", "complains", "takes back"]
 
 _READ_LENGTH = 400
-_SHORT_WORDS = 12
+_FEW_WORDS, _SHORT_WORDS = 4, 12
 _FRAGMENT_LENGTH = 12
 _LEAD_IN = r"(?:(?:ok(?:ay)?|yes|yeah|yep|sure|hm+|now|and|then|so|please|just|let'?s|(?:can|could) (?:you|we))\W+)*"
 _PRAISE = (
     r"thanks|thank you|thx|(?:great|perfect|nice|awesome|excellent|cool|good)(?=\s*(?:[,.!]|$| job| work| stuff))|lgtm"
     r"|(?:(?:that|this|it|all) )?looks? (?:good|great)|(?:(?:it|that|this) )?work(?:s|ed)(?= now|\W*$|[,.!])|👍"
 )
-_PRAISES = re.compile(rf"{_LEAD_IN}(?:{_PRAISE})(?![^.!\n]{{0,60}}\b(?:but|except|however)\b)", re.I)
+_DOUBT = r"\b(?:but|except|however|though|still|wrong|crash\w*|broke\w*|fail\w*|errors?|bug)\b|n't"
+_PRAISES = re.compile(rf"{_LEAD_IN}(?:{_PRAISE})(?!.{{0,80}}(?:{_DOUBT}))", re.I | re.S)
+# "Push the button further right" ships nothing, and "Discard all rows with no price" takes nothing back.
+_THE_WORK = (
+    r"(?: (?:it|that|this|these|them|all|everything|up|(?:all |all of )?(?:the|your|these|those|that|this|my)?"
+    r" ?(?:last |latest )?(?:change|edit|commit|fix|work|branch)e?s?(?: you made)?))*"
+    r"(?=\s*(?:$|[\n,.!?;:&+/(-])| (?:and|please|then|now|first|again|for now|to|as|with|so)\b)"
+)
 _SHIPS = re.compile(
-    rf"{_LEAD_IN}(?:(?:{_PRAISE})\W+{_LEAD_IN})?(?:/?commit(?! \w*\d)|(?:force.)?push(?!\w)|ship it"
+    rf"{_LEAD_IN}(?:(?:{_PRAISE})\W+{_LEAD_IN})?(?:(?:/?commit|(?:force.)?push|ship){_THE_WORK}"
     r"|(?:do|make|create|open) (?:a |the )?(?:draft )?(?:commit|pr|pull request)\b)",
     re.I,
 )
 _TAKES_BACK = re.compile(
-    rf"(?:no\W+|actually\W+)?{_LEAD_IN}(?:revert|undo|roll ?back|discard)"
-    r"(?:\W*$| (?:that|this|it|all|everything|(?:the|your|these|those) (?:last )?(?:change|edit|commit))s?\b)",
-    re.I,
+    rf"(?:no\W+|actually\W+)?{_LEAD_IN}(?:revert|undo|roll ?back|discard|throw away){_THE_WORK}", re.I
 )
+# Only as the prompt's first clause, and not as a question or an order.
 _COMPLAINS = re.compile(
-    r"\bstill (?:fail|broken|not |does ?n|is ?n|get|see|happen|crash|the same|wrong|show|error|throw|hang)"
-    r"|\b(?:that|this|it) (?:did|does|do)(?: not|n'?t) (?:work|fix|help|compile|build)"
-    r"|\b(?:that'?s|that is|this is) (?:wrong|not (?:right|correct|what))|\b(?:you|that|this) (?:broke|has broken)\b"
-    r"|^(?:nope\b|wrong\b|not working|(?:does|did)(?: not|n'?t) work|same (?:error|problem|issue))",
+    r"(?:(?:no|hm+|ok(?:ay)?|but|and|well|sorry|ugh)\W+)*(?!(?:does|is|are|can|should|make|keep|add)\b(?! ?n))"
+    r"(?:[\w'`:.-]+ ){0,4}?(?:still (?:fail|broken|not |does ?n|is ?n|get|see|happen|crash|the same|wrong|show|error"
+    r"|throw|hang)|(?:that'?s|that is|this is) (?:wrong|not (?:right|correct|what))"
+    r"|(?:you|that|this) (?:has )?broken?\b)"
+    r"|(?:no\W+|hm+\W+)?(?:nope\b|wrong\b|not working|same (?:error|problem|issue)"
+    r"|(?:that |this |it )?(?:did|does)(?: not|n'?t) (?:work|fix|help|compile|build))",
     re.I,
 )
 _GOES_ON = re.compile(
@@ -48,9 +56,10 @@ _ONLY_ASKS = re.compile(
 _HEADING = re.compile(r"^#{1,3} +(?:\w+: +)?(\S+ \S.*)", re.M)
 # The first that fits is taken.
 _KINDS = {
-    "merge": r"\brebase\b|\bmerge conflicts?\b|\b(?:the|a|fix|resolve) conflicts?\b",
+    "merge": r"\brebase\b|\bmerge conflicts?\b|\b(?:fix|resolve|has|have) (?:the |a )?conflicts?\b",
     "review": r"\b(?:pr|review|open|bot)[ -]comments?\b|\bcomments? (?:on|in) (?:the )?(?:pr\b|\S+/pull/)",
-    "upgrade": r"\b(?:bump|upgrade)\b|\bupdate (?:\S+ )?(?:to v?\d|dep(?:endencie)?s\b)",
+    "upgrade": r"\b(?:bump|upgrade|update) (?:\S+ ){0,3}"
+    r"(?:to (?:v\d|\d+\.\d|(?:the )?latest)|version\b|dep(?:s|endenc))",
     "release": r"\b(?:cut|prepare|publish|tag) (?:a |the )?(?:new )?release\b|\bchangelog\b",
     "test": r"\b(?:add|write|create) (?:\w+ ){0,3}tests?\b",
     "document": r"\b(?:update|write|add|improve) (?:\w+ ){0,2}(?:docs?|documentation|readme)\b|^document\b",
@@ -70,23 +79,23 @@ class Reading(NamedTuple):
 def read(prompt: str, changed: Collection[str]) -> Reading:
     """`changed` has the files that the task under way has changed."""
     text = prompt.strip()[:_READ_LENGTH].replace("\u2019", "'")
-    is_short = len(text.split()) <= _SHORT_WORDS
     if _TAKES_BACK.match(text):
-        return Reading("takes back", is_short)
-    if changed and (_COMPLAINS.search(text.partition("\n")[0][:160]) or _is_a_failing_run(prompt, changed)):
+        return Reading("takes back", False)
+    if changed and (_COMPLAINS.match(text) or _is_a_failing_run(prompt, changed)):
         return Reading("complains", True)
     if shipping := _SHIPS.match(text):
         return Reading("accepts", len(text[shipping.end() :].split()) <= _SHORT_WORDS)
     if praise := _PRAISES.match(text):
         return Reading("accepts", len(text[praise.end() :].split()) <= 2)
-    is_a_fragment = len(text) <= _FRAGMENT_LENGTH and text.isascii()
-    return Reading("", is_a_fragment or bool(_GOES_ON.match(text) and (is_short or not changed)))
+    is_a_fragment = len(text) <= _FRAGMENT_LENGTH and text.isascii() and " " not in text
+    return Reading("", is_a_fragment or bool(_GOES_ON.match(text) and (len(text.split()) <= _FEW_WORDS or not changed)))
 
 
 def is_only_a_reply(prompt: str) -> bool:
     """Such as "ok", "commit that" or "it still fails": it has no subject of its own."""
     reading = read(prompt, ["a file"])
-    return reading.goes_on and (reading.reaction != "complains" or len(prompt.split()) <= _SHORT_WORDS)
+    is_short = len(prompt.split()) <= _SHORT_WORDS
+    return is_short if reading.reaction in ("complains", "takes back") else reading.goes_on
 
 
 def wants_no_change(prompt: str) -> bool:

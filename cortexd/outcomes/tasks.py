@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from cortexd.history.model import Step
@@ -38,21 +38,21 @@ class Task:
 
 def split(prompts: list[Prompt], steps: list[Step], root_of: Roots, folder: str) -> list[Task]:
     """Both are in order of time. A subagent's steps count for the task that was under way."""
-    reader, found = deeds.Reader(root_of), list[Task]()
+    # A reader for each, so that a task comes out the same whichever others are read with it.
+    found: list[tuple[Task, deeds.Reader]] = []
     both: list[Sequence[Step | Prompt]] = [steps, prompts]
     for one in heapq.merge(*both, key=lambda one: one.at if isinstance(one, Step) else one.created_at):
         if isinstance(one, Step):
-            found += [Task(one.at)] * (not found)
+            found = found or [(Task(one.at), deeds.Reader(root_of))]
+            task, reader = found[-1]
             event, done = reader.read(one)
-            found[-1].events.append(event)
-            found[-1].deeds += done
-        elif found and _goes_on(found[-1], one):
-            found[-1].prompts.append(one)
+            task.events.append(event)
+            task.deeds += done
+        elif found and _goes_on(found[-1][0], one):
+            found[-1][0].prompts.append(one)
         else:
-            found.append(Task(one.created_at, [one]))
-    for task in found:
-        task.deeds = reader.lasting(task.deeds, folder)
-    return found
+            found.append((Task(one.created_at, [one]), deeds.Reader(root_of)))
+    return [replace(task, deeds=reader.lasting(task.deeds, folder)) for task, reader in found]
 
 
 def _goes_on(task: Task, prompt: Prompt) -> bool:

@@ -20,6 +20,7 @@ TEXT_LENGTH = 160
 _PARTS_SHOWN = 3
 # Every task has these, or they belong to one occasion.
 _GIT_STEPS = ("fetch", "pull", "rebase", "merge", "cherry-pick", "tag", "submodule", "worktree")
+_FORMATS = re.compile(r"fmt\b|\b(?:format|prettier|black|isort)\b")
 _NUMBER = re.compile(r"(?<![\w.-])\d+(?![\w.])")
 
 
@@ -110,9 +111,8 @@ def _run(command: Command, root_of: Roots, error: str = "") -> Run:
     way = " ".join([*sameness.launch(command), *named, *(_NUMBER.sub("<n>", word) for word in address[:1])])
     text = command.text.removesuffix(" 2>&1")
     text = _NUMBER.sub("<n>", text) if address or commands.program(command) in ("gh", "glab") else text
-    return Run(
-        one_line(enter + way, TEXT_LENGTH), one_line(enter + text, TEXT_LENGTH), bool(deeds.role(command)), error
-    )
+    is_routine = bool(deeds.role(command) or _FORMATS.search(way))
+    return Run(one_line(enter + way, TEXT_LENGTH), one_line(enter + text, TEXT_LENGTH), is_routine, error)
 
 
 def _read(event: Event) -> list[str]:

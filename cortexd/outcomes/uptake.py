@@ -20,6 +20,7 @@ from cortexd.outcomes.tasks import Task
 from cortexd.outcomes.traces import ARGUMENTS
 
 _CODE = re.compile(r"`([^`\n]{3,200})`")
+_WARNED_OF = re.compile(r"(?:\b(?:never|not|avoid|instead of|no longer)|n't)\b[^.;`\n]{0,40}`[^`\n]+`", re.I)
 _FIRM = (*blame.FIRM, "target", "path")
 _LEAST_STEPS = 3
 # A playbook has <n>, which the shell would take for redirections.
@@ -66,7 +67,7 @@ def credit(shown: ShownText, task: Task, outcome: str) -> Credit | None:
 def _commands(text: str) -> list[Command]:
     lines = (
         shell.parse(span.removesuffix(f" {ARGUMENTS}").replace("<n>", _ANY_NUMBER), "/")
-        for span in dict.fromkeys(_CODE.findall(text))
+        for span in dict.fromkeys(_CODE.findall(_WARNED_OF.sub("", text)))
     )
     return [line[-1] for line in lines if line and " " in line[-1].text and not commands.only_looks(line[-1])]
 
@@ -78,7 +79,13 @@ def _names(text: str) -> list[str]:
 
 def _is(run: Command, advised: Command) -> bool:
     words = tuple(word for word in advised.words if _ANY_NUMBER not in word)
-    return run.words[0] == words[0] and set(words) <= set(run.words) and advised.environment <= run.environment
+    is_there = run.folder.endswith(advised.folder.rstrip("/"))
+    return (
+        run.words[:1] == words[:1]
+        and set(words) <= set(run.words)
+        and advised.environment <= run.environment
+        and is_there
+    )
 
 
 def _could_not_run(advised: Command, run: Command, event: Event) -> bool:

@@ -4,19 +4,21 @@ import msgspec
 
 from cortex_client import protocol as p
 from cortexd.core.database import Connection, Database, marks, now
-from cortexd.core.feature import Feature
+from cortexd.core.feature import Caller, Feature
 from cortexd.core.queue import Queue
 from cortexd.core.tables import Derived
 from cortexd.core.text import derived_uid
 from cortexd.graph import staleness
+from cortexd.history import digests
 from cortexd.memory.admission import Merit
 from cortexd.memory.writer import Writer
 from cortexd.outcomes import traces, verdicts
 from cortexd.outcomes.feature import Outcomes
+from cortexd.outcomes.traces import Trace
 from cortexd.playbooks import mining, wording
 from cortexd.playbooks.mining import Key, Solved
 from cortexd.store import names, observations
-from cortexd.store.observations import Record
+from cortexd.store.observations import BY_ADMISSION, Record
 from cortexd.store.reach import Reach
 
 _MOST_TASKS = 1000
@@ -33,6 +35,13 @@ class Library:
     def feature(self) -> Feature:
         return Feature(tasks={"playbooks": self._queue.run}, queues=[self._queue], tables=[Derived("playbook")])
 
+    def mine_again(self, tx: Connection, project: str) -> None:
+        self._queue.put(tx, project)
+
+    def witness(self, tx: Connection, record: Record, what: str, caller: Caller) -> None:
+        if record.kind == "digest" and record.project:
+            self.mine_again(tx, record.project)
+
     async def _refresh(self, projects: list[str]) -> None:
         for project in projects:
             await self._db.write(self._store, project, await self._db.read(_mined, project))
@@ -41,10 +50,10 @@ class Library:
         if (project := names.find(tx, project) or "") == "":
             return
         found = {_uid(tx, project, Key(method.kind, method.anchor, method.command)): method for method in methods}
-        sql = "SELECT id FROM observation WHERE kind = 'playbook' AND project = ? AND state != 'deleted' AND NOT pinned"
+        sql = "SELECT id FROM observation WHERE kind = 'playbook' AND project = ? AND state = 'live' AND NOT pinned"
         for record in observations.several(tx, tx.column(sql, project)):
-            if record.uid not in found and (record.state == "live" or record.has_faded()):
-                self._writer.erase(tx, record, now(), for_good=False)
+            if record.uid not in found:  # Its evidence may come back, and then it has its id and verdicts still.
+                self._writer.archive(tx, record, now(), BY_ADMISSION)
         for uid, method in found.items():
             old = observations.with_uid(tx, uid)
             record = Record(
@@ -59,10 +68,10 @@ class Library:
                 title=wording.title(method),
                 content=wording.text(method),
             )
-            if stored := self._writer.derive(
-                tx, record, Merit(0.8, _confidence(method, {}), "most such tasks have failed")
-            ):
-                tx.run("REPLACE INTO playbook VALUES (?, ?)", stored.id, msgspec.msgpack.encode(method))
+            self._writer.derive(tx, record, Merit(0.8, _confidence(method, {}), "most such tasks have failed"))
+            tx.run(
+                "REPLACE INTO playbook SELECT id, ? FROM observation WHERE uid = ?", msgspec.msgpack.encode(method), uid
+            )
 
 
 def listed(db: Connection, reach: Reach) -> list[p.Playbook]:
@@ -72,16 +81,17 @@ def listed(db: Connection, reach: Reach) -> list[p.Playbook]:
 
 
 def several(db: Connection, ids: list[int]) -> list[p.Playbook]:
-    sql = f"""SELECT id, project, title, content, body FROM playbook JOIN observation ON id = observation_id
+    sql = f"""SELECT id, uid, project, title, content, body FROM playbook JOIN observation ON id = observation_id
               WHERE id IN ({marks(ids)})"""
     found, counts, gone = [], verdicts.counts(db, ids), staleness.gone(db, ids)
-    for id, project, title, content, body in db.execute(sql, ids):
+    for id, uid, project, title, content, body in db.execute(sql, ids):
         method, own = msgspec.msgpack.decode(body, type=p.Method), counts.get(id, {})
         confidence = _confidence(method, own)
         found.append(
             p.Playbook(
                 **msgspec.structs.asdict(method),
                 id=id,
+                uid=uid,
                 project=project,
                 title=title,
                 text=content,
@@ -104,10 +114,17 @@ def _mined(db: Connection, project: str) -> list[p.Method]:
     sql = """SELECT session_id, task.ended_at, kind, outcome, trace FROM task JOIN session ON session.id = session_id
              WHERE project = ? AND outcome != 'unknown' AND steps > 0 ORDER BY task.ended_at DESC, uid LIMIT ?"""
     tasks = [
-        msgspec.convert(dict(row) | {"trace": traces.decoded(row["trace"])}, Solved)
+        msgspec.convert(dict(row) | {"trace": _quotable(db, row["session_id"], traces.decoded(row["trace"]))}, Solved)
         for row in db.execute(sql, (project, _MOST_TASKS))
     ]
     return list(mining.methods(tasks, lambda key: observations.is_taken(db, _uid(db, project, key))))
+
+
+def _quotable(db: Connection, session_id: str, trace: Trace) -> Trace:
+    """Whoever deletes a session's digest wants to hear its words no more."""
+    digest = observations.with_uid(db, uid := digests.uid_of(session_id))
+    is_deleted = digest.state == "deleted" if digest else observations.was_erased(db, uid)
+    return msgspec.structs.replace(trace, headline="") if is_deleted else trace
 
 
 def _uid(db: Connection, project: str, key: Key) -> str:

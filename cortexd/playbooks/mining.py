@@ -67,7 +67,7 @@ def methods(tasks: list[Solved], is_known: Callable[[Key], bool]) -> Iterator[Me
 
 
 def _keys(task: Solved) -> list[Key]:
-    steps = list(dict.fromkeys(run.way for run in task.trace.ran if not run.is_a_check))
+    steps = list(dict.fromkeys(run.way for run in task.trace.ran if not run.is_routine))
     # A request may only mention a rebase or a release. Then the task runs nothing but checks.
     if task.kind in requests.PROCEDURES:
         return [Key(task.kind)] if steps else []
@@ -94,8 +94,8 @@ def _says_enough(method: Method, tasks: list[Solved]) -> bool:
 
 
 def _usual_steps(tasks: list[Solved]) -> list[str]:
-    """Other than checks."""
-    return list(_common(tasks, lambda trace: [run.way for run in trace.ran if not run.is_a_check], _usual(tasks)))
+    """Other than routine."""
+    return list(_common(tasks, lambda trace: [run.way for run in trace.ran if not run.is_routine], _usual(tasks)))
 
 
 def _usual(tasks: list[Solved]) -> int:

@@ -7,11 +7,11 @@ from cortexd.core.text import code, one_line, quoted
 from cortexd.outcomes.judging import ADVICE_ENDS
 
 _DOING = {
-    "debug": "Fixing a fault in",
-    "implement": "Changing",
+    "debug": "Fixing a fault",
+    "implement": "Making a change",
     "refactor": "Refactoring",
-    "test": "Adding tests in",
-    "document": "Documenting in",
+    "test": "Adding tests",
+    "document": "Documenting",
     "merge": "Rebasing or resolving conflicts",
     "review": "Answering review comments",
     "upgrade": "Upgrading a dependency",
@@ -20,9 +20,8 @@ _DOING = {
 
 
 def title(method: Method) -> str:
-    if method.command:
-        return one_line(f"{_DOING[method.kind]} the project with {code(method.command)}", 200)
-    return one_line(f"{_DOING[method.kind]} {method.anchor}", 200)
+    how = f"in {method.anchor}" if method.anchor else method.command and f"with {code(method.command)}"
+    return one_line(f"{_DOING[method.kind]} {how}", 200)
 
 
 def text(method: Method) -> str:

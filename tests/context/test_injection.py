@@ -126,7 +126,8 @@ def test_compaction_and_parallel_work_a_session_gets_its_own_task_rules_and_fail
         '- Changed for that task: "schema.sql"',
         '- Before that: "Sketch the plan for billing" (unknown)',
     ]
-    assert "landing" not in mine.starts("compact")
+    shop.learn(mine.transcript.add("user", "What does a lock mean exactly?"))
+    assert ("landing" in (again := mine.starts("compact")), "the table is locked" in again) == (False, True)
 
 
 def test_intelligence_keeps_its_budget_puts_the_best_at_the_ends_and_says_what_it_left_out(shop, note):

@@ -47,7 +47,8 @@ def test_an_explicit_save_is_always_kept(shop):
 def test_a_repeat_in_other_words_is_turned_away_but_not_another_claim(shop):
     id = shop.call(p.Save("Staging port", PORT)).id
     others = ["Staging uses port 6200 for the gateway", "Staging never uses port 6100 for the gateway"]
-    assert capture(shop, "For the gateway, staging uses port 6100", *others) == p.Captured(3, 2, 0, 1)
+    others += [f"We use {tool} to install the packages of the web frontend workspace" for tool in ("yarn", "pnpm")]
+    assert capture(shop, "For the gateway, staging uses port 6100", *others) == p.Captured(5, 4, 0, 1)
     assert list(reasons(shop).values()) == [f"it says what #{id} says"]
 
 

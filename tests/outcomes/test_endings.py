@@ -43,6 +43,23 @@ CASES = {
     "a check that cannot start": ("unknown", lambda t: t.fails("pytest", "bash: pytest: command not found", 127)),
     "the network": ("unknown", lambda t: t.fails("make test", "curl: (6) Could not resolve host: example.com")),
     "praise with a but": ("unknown", lambda t: t.add("user", "Great, but the total is off by a cent now")),
+    "another suite passes": ("partial", lambda t: t.fails("pytest", RED).passes("npm test", GREEN)),
+    "another script passes": ("partial", lambda t: t.fails("npm run test:e2e", RED).passes("npm run test:unit")),
+    "another folder passes": ("partial", lambda t: t.fails("cd api && npm test", RED).passes("cd web && npm test")),
+    "the whole suite passes": ("success", lambda t: t.fails("pytest tests/test_cart.py", RED).passes("make test")),
+    "tests are only listed": ("failure", lambda t: t.fails("pytest", RED).passes("pytest --collect-only")),
+    "no test ran": ("unknown", lambda t: t.passes("go test -run Nope", "ok  \tshop\t0.1s [no tests to run]")),
+    "the latest is no test": ("unknown", lambda t: t.passes("python fetch_latest.py")),
+    "a commit's hook fails": ("unknown", lambda t: t.passes("git commit -am x | tail -3", "ruff.....Failed")),
+    "the commit is reset": (
+        "failure",
+        lambda t: t.passes("git commit -am x", "[main 5a2b3c4] x").passes("git reset --hard HEAD~1"),
+    ),
+    "undone by hand": ("failure", lambda t: t.add("user", "undo that").edits("cart.py", "b", "a").passes("pytest")),
+    "a baseline": (
+        "success",
+        lambda t: t.passes("pytest").passes("git stash").fails("pytest", RED).passes("git stash pop"),
+    ),
     "nothing to commit": ("unknown", lambda t: t.passes("git commit -m x || true", "nothing to commit")),
 }
 
@@ -111,6 +128,62 @@ def test_a_statement_that_cannot_be_taken_stores_nothing(shop, given, cause):
         shop.call(p.StateOutcome(**given))
     shop.call(p.Wait())
     assert shop.tasks() == []
+
+
+@pytest.mark.parametrize(
+    ("reaction", "goes_on", "prompts"),
+    [
+        ("accepts", True, ["Thanks!", "lgtm", "commit and push", "push it", "great, commit the changes please"]),
+        (
+            "complains",
+            True,
+            ["still failing", "Hmm, the tests are still failing", "No, that doesn't work", "You broke it"],
+        ),
+        ("takes back", False, ["revert", "Undo your last change.", "Throw away all of the changes you made"]),
+        ("", True, ["y", "ok", "Yes, go on", "2"]),
+        (
+            "",
+            False,
+            [
+                "Great, now it crashes on startup",
+                "Thanks. The total is wrong though, it shows 3.01",
+                "Push the button further to the right",
+                "Commit messages should be in English",
+                "Now add a coupon field, and make sure we still show the old total",
+                "Does the app still get its config from env?",
+                "Discard all rows with an empty price",
+                "Rollback this transaction when the payment fails",
+                "Next, the login page: it doesn't work on Safari",
+                "ok now add a logout button",
+                "add logout",
+            ],
+        ),
+    ],
+)
+def test_the_users_next_words(reaction, goes_on, prompts):
+    assert [prompt for prompt in prompts if requests.read(prompt, ["cart.py"]) != (reaction, goes_on)] == []
+
+
+def test_a_procedure_is_known_by_more_than_one_word():
+    prompts = ["Bump requests to 2.32", "Bump the font size", "Add an Upgrade button", "Show a conflict dialog"]
+    assert [requests.kind_of(prompt) for prompt in prompts] == ["upgrade", "", "", ""]
+
+
+def test_an_agents_word_holds_until_the_task_moves_on(shop):
+    work = shop.at_work("Fix the rounding of the cart's total").transcript.edits("cart.py", "a", "b")
+    work.tool("mcp__cortex__cortex_outcome", {}, shop.mcp().call("cortex_outcome", outcome="failure"))
+    assert [task.outcome for task in shop.tasks(work)] == ["failure"]
+    work.add("user", "try again").edits("cart.py", "b", "c").passes("pytest", GREEN)
+    assert [(task.outcome, task.basis) for task in shop.tasks(work)] == [("success", "evidence")]
+
+
+def test_with_no_transcript_a_statement_is_a_task_that_the_user_can_overrule(shop):
+    shop.mcp().call("cortex_outcome", outcome="success", note="Fixed the total")
+    shop.call(p.Wait())
+    shop.call(p.StateOutcome("failure", task_id=shop.tasks()[0].id))
+    assert [(task.request, task.outcome, task.basis) for task in shop.tasks()] == [
+        ("Fixed the total", "failure", "user")
+    ]
 
 
 @given(st.text(), st.sampled_from(["", "# ", "ok ", "thanks, ", "revert "]))

@@ -91,6 +91,31 @@ def test_a_note_is_judged_by_what_the_task_took_from_it(shop, note, verdict, ste
     assert verdicts(shop, note, agent) == [verdict]
 
 
+@pytest.mark.parametrize("text", ["Never run `make seed-demo`.", "Run `cd ops && make seed-demo`.", "Use `<n> <n>`."])
+def test_a_note_is_not_blamed_for_what_it_did_not_advise(shop, text):
+    note, agent = shop.call(p.Save("Seed the demo warehouse", text)).id, shop.at_work(SEED)
+    assert f"#{note}" in agent.told
+    agent.transcript.fails("make seed-demo", "make: *** No rule to make target 'seed-demo'.  Stop.", 2)
+    assert (verdicts(shop, note, agent), len(shop.tasks())) == ([], 1)
+
+
+def test_reading_in_pieces_gives_what_judging_all_again_does(box):
+    shop = Project(box)
+    shop.call(p.Save("Seed the demo warehouse", "Run `make seed-demo`."))
+    agent = shop.at_work(SEED)
+    for steps in (
+        lambda t: t.add("user", "Never mind the question, get it running"),
+        lambda t: t.passes("make seed-demo").add("user", "Write a formatter").writes("fmt.py", "x"),
+        lambda t: t.passes("pytest").add("user", "Now drop that module"),
+        lambda t: t.passes("rm fmt.py"),
+    ):
+        in_pieces = shop.tasks(steps(agent.transcript))
+    shop.call(p.Relearn())
+    shop.call(p.Wait())
+    assert shop.tasks() == in_pieces
+    assert [(len(task.verdicts), task.outcome) for task in in_pieces[1:3]] == [(1, "unknown"), (0, "success")]
+
+
 def test_what_the_user_had_named_is_no_credit_to_a_note(shop, note):
     agent = shop.at_work("Seed the demo warehouse: run make seed-demo")
     assert f"#{note}" in agent.told

@@ -5,6 +5,7 @@ import re
 import yaml
 
 from cortex_client import protocol as p
+from tests.project import Project
 
 NO_TARGET = "make: *** No rule to make target 'check'.  Stop."
 TASK = "Add a currency field to the invoice in schema.py"
@@ -39,6 +40,37 @@ def test_a_playbook_is_what_two_successful_sessions_have_in_common(shop):
     shop.call(p.StateOutcome("failure", task_id=shop.tasks()[-1].id))
     shop.call(p.Wait())
     assert playbooks(shop) == []
+    shop.call(p.StateOutcome("success", task_id=shop.tasks()[-1].id))
+    shop.call(p.Wait())
+    assert playbooks(shop) == [playbook]
+
+
+def test_a_playbook_keeps_its_id_and_verdicts_through_a_merge_and_an_import(box):
+    shop, other = Project(box), Project(box)
+    (playbook,) = playbooks(shop, adds_field(shop, "discount"), adds_field(shop, "deadline"))
+    shop.call(p.StateOutcome(harmed=(playbook.id,)))
+    playbooks(other, adds_field(other, "weight"), *(other.session().add("user", "hi") for _ in range(10)))
+    shop.call(p.MergeProjects([shop.name], other.name))
+    shop.call(p.Wait())
+    (merged,) = playbooks(shop)
+    assert (merged.id, len(merged.source_sessions), merged.confidence) == (playbook.id, 3, 0.67)
+    box.run("cortexctl", "export", "--output", file := box.home / "all.json")
+    box.run("cortexctl", "stop")
+    (box.store / "cortex.db").unlink()
+    shop.call(p.ImportJson(str(file)))
+    shop.call(p.Wait())
+    assert playbooks(shop) == [merged]
+
+
+def test_the_words_of_a_deleted_digest_are_quoted_no_more(shop):
+    sessions = [
+        adds_field(shop, name, live=shop.session().add("user", f"Add {name} to the serializer"))
+        for name in ("aa", "bb")
+    ]
+    assert "Add aa" in playbooks(shop, *sessions)[0].text
+    shop.call(p.Delete(shop.call(p.Search("aa", type="digest")).hits[0].id, hard_delete=True))
+    shop.call(p.Wait())
+    assert playbooks(shop)[0].requests == ["Add bb to the serializer"]
 
 
 def test_tasks_that_share_no_file_are_alike_by_their_commands_and_words(shop):

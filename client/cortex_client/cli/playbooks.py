@@ -11,6 +11,7 @@ from cortex_client.cli.options import all_option, from_input, json_option, proje
 from cortex_client.cli.output import count, flat, note, print_json, report, say
 from cortex_client.connection import Client
 from cortex_client.errors import CortexError
+from cortex_client.graph_text import stale
 
 
 @click.command(epilog='Example: cortexctl playbooks --task "rebase onto main"')
@@ -28,7 +29,7 @@ def playbooks(task: str, project: str, everywhere: bool, as_json: bool) -> None:
         say(f"#{one.id} {flat(one.title)}", bold=True)
         say("\n".join(f"  {line}" for line in one.text.splitlines()))
         standing = f"confidence {one.confidence:.2f}, reused {count(one.reuse_count, 'time')}{', proven' * one.proven}"
-        say(f"  {one.kind}, {one.project}, {standing}\n")
+        say(f"  {one.kind}, {one.project}, {standing}{stale(one.stale)}\n")
     if not found:
         note(f"No playbook{' fits' if task else 's yet'}{where(None if everywhere else [project or 'this project'])}")
 
@@ -56,14 +57,18 @@ def export(folder: Path | None, project: str, as_json: bool) -> None:
     every = client.call(p.ListPlaybooks(project or current.project))
     proven = [one for one in every if one.proven and not one.stale]
     folder = folder or skill_files.worktree(Path.cwd(), Path(current.project_path)) / ".claude/skills"
-    done = skill_files.export(folder, next((one.project for one in every), None) or project or current.project, proven)
+    name = project or current.project
+    known = ([one.name, *one.former_names] for one in client.call(p.ListProjects()))
+    done = skill_files.export(
+        folder, next((names for names in known if name.lower() in map(str.lower, names)), [name]), proven
+    )
     if as_json:
         print_json([{"path": str(path), "result": result} for path, result in done.items()])
         return
     for path, result in done.items():
         say(f"{result:10}{path}")
     if not proven:
-        note(f"No playbook is proven yet, of {len(every):,}: that takes three successful sessions and few setbacks.")
+        note(f"No playbook is both proven and current; `cortexctl playbooks` lists {len(every):,}.")
 
 
 @click.command(epilog='Example: cortexctl intelligence "add a currency column to invoices"')

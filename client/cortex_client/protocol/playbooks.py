@@ -43,6 +43,7 @@ class Method(Struct, kw_only=True):
 
 class Playbook(Method, kw_only=True):
     id: int
+    uid: str
     project: str | None
     title: str
     confidence: float

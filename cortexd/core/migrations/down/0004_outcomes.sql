@@ -1,5 +1,6 @@
 -- outcomes, what was said of them, playbooks, the count of tokens, and the reasons for what was turned away
 CREATE TEMP TABLE going AS SELECT id FROM observation WHERE kind = 'playbook';
+INSERT OR IGNORE INTO tombstone (uid, deleted_at) SELECT uid, deleted_at FROM observation WHERE id IN going AND state = 'deleted';
 DELETE FROM keyword WHERE rowid IN going;
 DELETE FROM past_keyword WHERE rowid IN going;
 DELETE FROM observation WHERE id IN going;
