@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from cortex_client.protocol import Link, Neighbourhood, Node
+from cortex_client.protocol import Context, Link, Neighbourhood, Node
 
 _TITLE_LENGTH = 80
 _MOST_MISSING = 3
@@ -54,6 +54,10 @@ def dispute(others: list[int] | None) -> str:
 def stale(gone: list[str]) -> str:
     """What follows a note in a list, if files or symbols that it names are gone."""
     return f" (possibly stale: {missing(gone)})" if gone else ""
+
+
+def doubts(context: Context, id: int) -> str:
+    return dispute(context.disputed.get(id)) + stale(context.stale.get(id, []))
 
 
 def missing(gone: list[str]) -> str:

@@ -16,8 +16,8 @@ from cortexd.history import digests
 from cortexd.lessons import book, changes, errors
 from cortexd.outcomes import ledger, requests, traces
 from cortexd.outcomes.judging import TaskRow
-from cortexd.playbooks import library
-from cortexd.search import ranking, terms
+from cortexd.playbooks import library, mining
+from cortexd.search import ranking
 from cortexd.search.closeness import Closeness, Probe
 from cortexd.search.finder import Boost
 from cortexd.search.semantic import Semantic
@@ -40,10 +40,9 @@ class _Bar(NamedTuple):
 # Those for requests were chosen on the field sessions. Two requests can be the same and say nothing: "review this".
 _FOR_TEXT, _FOR_REQUEST = _Bar(0.45, 0.7, 1.2), _Bar(0.65, 0.82, 3.5)
 _READ_LENGTH = 500
-# Any two addresses in one repository have many rare words in common.
-_ADDRESS = re.compile(r"\bhttps?://\S+")
 _MOST_SESSIONS = 8
 _MOST_READ_CLOSELY = 2
+_MAIN_SHARE = 0.4
 _SURE_ENOUGH = 0.5
 # For a playbook of the task's kind or of a file that it names, and a lesson of an error that it quotes.
 _EXACT = 1.0
@@ -68,7 +67,7 @@ class Fitter:
     def fits(self, db: Connection, reach: Reach, task: str, unasked_in: str | None = None) -> list[Fit]:
         """The best first, with at most one playbook. Unasked, in a session: only the strong, and none of its own."""
         least = _FOR_REQUEST.substance if unasked_in is not None else _FOR_TEXT.substance
-        probe, at = Probe(db, self._semantic, requests.gist(_ADDRESS.sub(" ", task), _READ_LENGTH)), now()
+        probe, at = Probe(db, self._semantic, requests.gist(requests.without_addresses(task), _READ_LENGTH)), now()
         near = probe.nearest(reach)
         for type in ("lesson", "playbook"):
             near |= probe.nearest(replace(reach, type=type))
@@ -121,15 +120,13 @@ def _of_playbooks(
     db: Connection, probe: Probe, task: str, playbooks: list[Playbook], near: dict[int, Closeness], least: float
 ) -> Iterator[Fit]:
     kind = requests.kind_of(task) or "implement"
-    named, words = _main_files(task), set(terms.telling(requests.headline(task, _READ_LENGTH)))
+    named, words = _main_files(task), set(mining.topic_of(requests.headline(task, traces.HEADLINE_LENGTH)))
     # Any task may need a change of code, and a procedure needs no more than itself.
     kinds: tuple[str, ...] = (kind,) if kind in requests.PROCEDURES else (kind, "implement")
     kinds = () if requests.wants_no_change(task) else kinds
     apt = [one for one in playbooks if one.kind in kinds and one.confidence >= _SURE_ENOUGH]
     for playbook in (exact := [one for one in apt if _is_called_for(one, named, words)]):
-        score = (
-            _EXACT + near.get(playbook.id, Closeness()).score + _EXACT * (os.path.basename(playbook.anchor) in named)
-        )
+        score = _EXACT + near.get(playbook.id, Closeness()).score
         yield Fit(observations.known(db, playbook.id), score, True, playbook=playbook)
     passages = [[(text, one) for text in (one.title, *one.requests)] for one in apt if one.id in near and not exact]
     for playbook, close in _read_closely(probe, passages, least):
@@ -137,17 +134,19 @@ def _of_playbooks(
 
 
 def _main_files(task: str) -> set[str]:
-    """A long plan names many files in passing, and those that it is about most often."""
+    """As it names them. A long plan or review names many files in passing, and then perhaps none is its subject."""
     words = Counter(word.rstrip(".") for word in re.findall(r"[\w.-]+", task))
-    names = {os.path.basename(one.name) for one in entities.extract(task) if one.kind == "file"}
-    counts = {name: words[name] for name in names if not changes.is_test(name)}
-    return {name for name, count in counts.items() if count == max(counts.values())}
+    paths = [one.name for one in entities.extract(task) if one.kind == "file" and not changes.is_test(one.name)]
+    counts = {os.path.basename(path): words[os.path.basename(path)] for path in paths}
+    least = max(max(counts.values(), default=0), _MAIN_SHARE * sum(counts.values()))
+    return {path for path in paths if counts[os.path.basename(path)] >= least}
 
 
 def _is_called_for(playbook: Playbook, files: set[str], words: set[str]) -> bool:
-    """The task has its topic, or is about a file that all its sessions changed."""
-    always = (file.text for file in playbook.changed if file.sessions == len(playbook.source_sessions))
-    return not files.isdisjoint(map(os.path.basename, always)) if playbook.anchor else words.issuperset(playbook.topic)
+    if not playbook.anchor:
+        return words.issuperset(playbook.cues)
+    pairs = ((f"/{cue}", f"/{file.lstrip('@/')}") for cue in playbook.cues for file in files)
+    return any(cue.endswith(file) or file.endswith(cue) for cue, file in pairs)
 
 
 def _of_digests(db: Connection, probe: Probe, records: list[Record], least: float) -> Iterator[Fit]:

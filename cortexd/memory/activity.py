@@ -7,7 +7,7 @@ from cortex_client import protocol as p
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.text import label, required
-from cortexd.graph import truth
+from cortexd.graph import staleness, truth
 from cortexd.memory import listing
 from cortexd.memory.writer import Writer
 from cortexd.store import names, observations, sessions
@@ -100,9 +100,8 @@ def _context(db: Connection, reach: Reach, with_older: bool) -> p.Context:
     ids = [note.id for note in (*pinned, *notes)]
     older = listing.notes_by_year(db, reach, ids) if with_older else {}
     recent, prompts = sessions.recent(db, reach, _SESSIONS), sessions.recent_prompts(db, reach, _PROMPTS)
-    return p.Context(
-        recent, prompts, _public(notes), reach.names(), _public(pinned), older, truth.disputed(db, ids, now())
-    )
+    doubts = truth.disputed(db, ids, now()), staleness.gone(db, ids)
+    return p.Context(recent, prompts, _public(notes), reach.names(), _public(pinned), older, *doubts)
 
 
 def _timeline(db: Connection, request: p.GetTimeline) -> p.Timeline:

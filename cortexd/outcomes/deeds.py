@@ -67,6 +67,7 @@ class Reader:
         self._scratch: set[str] = set()
         self._written: set[str] = set()
         self._is_stashed = False
+        self.own_scripts: set[Command] = set()
 
     def read(self, step: Step) -> tuple[Event, list[Deed]]:
         so_far = self._scenes.setdefault(step.thread, Scene())
@@ -99,6 +100,7 @@ class Reader:
                 self._is_stashed = {"pop", "apply"}.isdisjoint(given)
             yield from _of_git(command, event)
         elif (text := self._own_code(command, so_far)) is not None:
+            self.own_scripts.add(command)
             names = _NAMED_FILE.findall(text) if _WRITES.search(text) and step.status == "ok" else []
             yield from (Deed("change", step.at, _path(command, name)) for name in dict.fromkeys(names))
         elif (name := role(command)) and not self._is_stashed:  # Then it tries the code as it was before.

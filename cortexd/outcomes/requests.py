@@ -53,6 +53,9 @@ _ONLY_ASKS = re.compile(
     r"|.*\b(?:thoughts|what do you think|wdyt)\W*$",
     re.I,
 )
+# As an issue's template leaves them.
+_COMMENT = re.compile(r"<!--.{0,1000}?-->", re.S)
+_ADDRESS = re.compile(r"\bhttps?://\S+")
 _HEADING = re.compile(r"^#{1,3} +(?:\w+: +)?(\S+ \S.*)", re.M)
 # The first that fits is taken.
 _KINDS = {
@@ -104,13 +107,18 @@ def wants_no_change(prompt: str) -> bool:
 
 def gist(prompt: str, length: int) -> str:
     """From its heading on, if it begins with one: the words before that are the same in many prompts."""
-    heading = _HEADING.search(prompt[:200])
+    heading = _HEADING.search((prompt := _COMMENT.sub("", prompt))[:200])
     return one_line(prompt[heading.start(1) if heading else 0 :][: 4 * length], length)
 
 
 def headline(prompt: str, length: int) -> str:
     heading = _HEADING.search(prompt[:200])
     return one_line(heading[1] if heading else prompt[: 4 * length], length)
+
+
+def without_addresses(prompt: str) -> str:
+    """For comparing. Any two addresses in one repository have many rare words in common."""
+    return _ADDRESS.sub(" ", prompt)
 
 
 def kind_of(prompt: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from cortexd.history.model import Step
+from cortexd.history.shell import Command
 from cortexd.lessons.events import Event, Roots
 from cortexd.lessons.study import Prompt
 from cortexd.outcomes import deeds, requests
@@ -20,6 +21,8 @@ class Task:
     """None if the transcript begins with steps."""
     events: list[Event] = field(default_factory=list)
     deeds: list[Deed] = field(default_factory=list)
+    own_scripts: set[Command] = field(default_factory=set)
+    """The commands that ran code which the agent had written for the occasion."""
     reactions: list[tuple[Reaction, Prompt]] = field(default_factory=list)
     """The last may be in the prompt that begins the next task."""
 
@@ -52,7 +55,10 @@ def split(prompts: list[Prompt], steps: list[Step], root_of: Roots, folder: str)
             found[-1][0].prompts.append(one)
         else:
             found.append((Task(one.created_at, [one]), deeds.Reader(root_of)))
-    return [replace(task, deeds=reader.lasting(task.deeds, folder)) for task, reader in found]
+    return [
+        replace(task, deeds=reader.lasting(task.deeds, folder), own_scripts=reader.own_scripts)
+        for task, reader in found
+    ]
 
 
 def _goes_on(task: Task, prompt: Prompt) -> bool:

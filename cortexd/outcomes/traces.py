@@ -17,6 +17,7 @@ ARGUMENTS = "<arguments>"
 """Stands for those that differ from one occasion to the next."""
 _MOST = 40
 TEXT_LENGTH = 160
+HEADLINE_LENGTH = 100
 _PARTS_SHOWN = 3
 # Every task has these, or they belong to one occasion.
 _GIT_STEPS = ("fetch", "pull", "rebase", "merge", "cherry-pick", "tag", "submodule", "worktree")
@@ -59,12 +60,14 @@ def of(task: Task, root_of: Roots, folder: str) -> Trace:
     read = [name(path) for event in task.events for path in _read(event)]
     ran, failed = dict[str, Run](), dict[str, Run]()
     for event in task.events:
-        for run in runs(event, root_of):
+        for run in _runs(event, root_of, task.own_scripts):
             ran.pop(run.text, None)
             ran[run.text] = run
-        failed |= {run.way: run for run in refused(event, root_of)}
+        failed |= {
+            run.way: run for run in _refused(event, root_of) if task.own_scripts.isdisjoint(event.attempt.suspects)
+        }
     return Trace(
-        headline=requests.headline(task.request(), 100),
+        headline=requests.headline(task.request(), HEADLINE_LENGTH),
         changed=changed[:_MOST],
         read=[path for path in dict.fromkeys(read) if path not in changed][:_MOST],
         ran=list(ran.values())[-_MOST:],
@@ -73,14 +76,15 @@ def of(task: Task, root_of: Roots, folder: str) -> Trace:
     )
 
 
-def runs(event: Event, root_of: Roots) -> list[Run]:
+def _runs(event: Event, root_of: Roots, own_scripts: set[Command]) -> list[Run]:
     """The steps of a method that a line took. Behind a pipe, a command with no sign of failure counts."""
     attempt = event.attempt
     is_quiet = event.step.status == "ok" and not (attempt.errors or errors.sums_up_failure(event.step.output))
-    return [_run(one, root_of) for one in (attempt.line if is_quiet else attempt.passed) if _is_a_step(one)]
+    passed = attempt.line if is_quiet else attempt.passed
+    return [_run(one, root_of) for one in passed if _is_a_step(one) and one not in own_scripts]
 
 
-def refused(event: Event, root_of: Roots) -> list[Run]:
+def _refused(event: Event, root_of: Roots) -> list[Run]:
     """The step that could not be run that way, with its error."""
     attempt = event.attempt
     if len(attempt.suspects) != 1 or not errors.is_of_setup(attempt.errors[0]) or not _is_a_step(attempt.suspects[0]):
@@ -136,7 +140,11 @@ def _detours(task: Task, root_of: Roots, names: dict[str, str]) -> list[tuple[st
             failed_at[way] = deed.at
         elif deed.what == "pass" and (since := failed_at.pop(way, None)):
             between = [one for event in task.events if since < event.step.at <= deed.at for one in event.attempt.passed]
-            prepared = [one for one in between if commands.changes_state(one) and _is_a_step(one)]
+            prepared = [
+                one
+                for one in between
+                if commands.changes_state(one) and _is_a_step(one) and one not in task.own_scripts
+            ]
             earlier = {one.subject for one in task.changes() if one.at <= since}
             later = {one.subject for one in task.changes() if since < one.at <= deed.at}
             found += [(way, "ran", _run(command, root_of).way) for command in prepared if not later]

@@ -60,7 +60,7 @@ def methods(tasks: list[Solved], is_known: Callable[[Key], bool]) -> Iterator[Me
         keys, key=lambda key: (not is_known(key), bool(key.command), -len(_sessions(successes[key])), key)
     ):
         setbacks = len(_sessions(groups[key]) - _sessions(successes[key]))
-        if key not in covered and _says_enough(method := _method(key, successes[key], setbacks), successes[key]):
+        if key not in covered and _says_enough(method := _method(key, successes, setbacks), successes[key]):
             covered.update(Key(key.kind, file.text) for file in method.changed)
             covered.update(Key(key.kind, command=way) for way in _usual_steps(successes[key]))
             yield method
@@ -81,7 +81,7 @@ def _keys(task: Solved) -> list[Key]:
 def _says_enough(method: Method, tasks: list[Solved]) -> bool:
     """One file and the usual check are no method: any agent finds those. Large tasks share files by chance."""
     if not method.anchor:
-        is_about_one_thing = not method.command or len(method.topic) >= _LEAST_TOPIC
+        is_about_one_thing = not method.command or len(method.cues) >= _LEAST_TOPIC
         return len(method.worked) >= 2 and bool(_usual_steps(tasks)) and is_about_one_thing
     is_most_of_them = all(2 * len(method.changed) > len(task.trace.changed) for task in tasks)
     least = _LEAST_SESSIONS if is_most_of_them else max(_SEVERAL, _NEARLY_ALL * len(method.source_sessions))
@@ -103,8 +103,8 @@ def _usual(tasks: list[Solved]) -> int:
     return len(_sessions(tasks)) // 2 + 1
 
 
-def _method(key: Key, tasks: list[Solved], setbacks: int) -> Method:
-    kind, anchor, command = key
+def _method(key: Key, successes: dict[Key, list[Solved]], setbacks: int) -> Method:
+    (kind, anchor, command), tasks = key, successes[key]
     usual = _usual(tasks)
     changed = _common(tasks, lambda trace: [anchor, *trace.changed] if anchor else trace.changed, usual)
     read = {path: n for path, n in _common(tasks, lambda trace: trace.read, usual).items() if path not in changed}
@@ -113,7 +113,7 @@ def _method(key: Key, tasks: list[Solved], setbacks: int) -> Method:
         kind=kind,
         anchor=anchor,
         command=command,
-        topic=list(_common(tasks, lambda trace: terms.telling(trace.headline), usual)) if command else [],
+        cues=_cues(key, successes),
         requests=_typical_requests(tasks, anchor),
         changed=[Common(*pair) for pair in changed.items()][:_MOST_FILES],
         read=[Common(*pair) for pair in read.items()][:_MOST_ASIDES],
@@ -124,6 +124,20 @@ def _method(key: Key, tasks: list[Solved], setbacks: int) -> Method:
         setbacks=setbacks,
         last_seen=tasks[0].ended_at,
     )
+
+
+def topic_of(headline: str) -> list[str]:
+    return terms.telling(requests.without_addresses(headline))
+
+
+def _cues(key: Key, successes: dict[Key, list[Solved]]) -> list[str]:
+    """The words of nearly all its requests; or the files that all its sessions changed, and hardly any other did."""
+    tasks, total = successes[key], len(_sessions(successes[key]))
+    if key.command:
+        return list(_common(tasks, lambda trace: topic_of(trace.headline), total - total // 4))
+    always = _common(tasks, lambda trace: trace.changed, total) if key.anchor else {}
+    changed_by = {path: len(_sessions(successes.get(Key(key.kind, path), []))) for path in always}
+    return [path for path, sessions in changed_by.items() if 0 < _NEARLY_ALL * sessions < total]
 
 
 def _steps(tasks: list[Solved], usual: float) -> list[Common]:

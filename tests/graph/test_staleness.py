@@ -36,6 +36,7 @@ def test_a_note_is_marked_and_not_said_unasked_while_its_symbol_is_gone(shop, mo
     for told in (
         shop.agent().starts(),
         mcp.call("mem_search", query="invoice total"),
+        mcp.call("mem_context"),
         mcp.call("mem_get_observation", id=id),
         mcp.call("cortex_intelligence", task=TASK),
         shop.box.run("cortexctl", "search", "invoice", cwd=shop.folder).stdout,

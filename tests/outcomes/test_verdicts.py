@@ -68,6 +68,33 @@ def test_a_lesson_with_no_occasion_gets_no_verdict(shop, lesson):
     assert shop.call(p.GetImpact()).total.lessons_tested == 0
 
 
+def test_a_fix_that_a_stop_brought_has_helped_and_nothing_came_back(shop, lesson):
+    shop.call_at_terminal(p.ApproveLesson(lesson))
+    agent = shop.at_work("Make the tests pass")
+    assert agent.runs("python -m pytest").startswith("STOP")
+    agent.runs(FIX, "1 passed")
+    assert (verdicts(shop, lesson, agent), shop.call(p.GetImpact()).total.lessons_recurred) == (["helped"], 0)
+
+
+def test_a_preparation_has_helped_once_the_check_passes(shop):
+    missing = "sh: 1: vitest: not found"
+    (lesson,) = shop.learn(shop.session().fails("npm test", missing, 127).passes("npm ci").passes("npm test"))
+    agent = shop.at_work("Make the tests pass")
+    assert "npm ci" in agent.runs("npm test", missing, 127)
+    agent.runs("npm ci")
+    assert verdicts(shop, lesson.id, agent) == ["followed"]
+    agent.runs("npm test", "3 passed")
+    assert verdicts(shop, lesson.id, agent) == ["helped"]
+
+
+@pytest.mark.parametrize(("command", "expected"), [("pnpm i", ["followed"]), ("npm i", ["ignored"]), ("ls", [])])
+def test_a_rule_is_followed_or_ignored(shop, command, expected):
+    rule = shop.call_at_terminal(p.AddLesson("Use `pnpm` here.", "npm")).id
+    agent = shop.at_work("Install the packages")
+    agent.transcript.passes(command)
+    assert verdicts(shop, rule, agent) == expected
+
+
 def test_a_fix_that_meets_its_own_error_has_harmed(shop, lesson):
     agent = shop.at_work("Make the tests pass")
     agent.runs(FIX, IMPORT_ERROR, 1)

@@ -90,6 +90,8 @@ def test_tasks_that_share_no_file_are_alike_by_their_commands_and_words(shop):
 
 def test_one_file_and_the_usual_check_are_no_playbook(shop):
     sessions = [shop.session().add("user", f"Change the cart in way {n}").edits("cart.py", "", "x") for n in range(3)]
+    for session in sessions:
+        session.passes("cat > verify_fix.py <<EOF\nprint(1)\nEOF").passes("python verify_fix.py").passes("ruff format")
     assert playbooks(shop, *(session.passes("pytest", "1 passed") for session in sessions)) == []
 
 
@@ -100,6 +102,8 @@ def test_the_best_fit_is_suggested_or_none_and_its_reuse_is_counted(shop):
     assert len(playbooks(shop, adds_field(shop, "discount"), adds_field(shop, "deadline"), *rebases)) == 2
     (rebasing,) = playbooks(shop, task="There are merge conflicts now, sort them out")
     assert [step.text for step in rebasing.worked] == ["git fetch origin", "git rebase --continue", "pytest"]
+    for other in ("Restyle the landing page", "Fix ui/schema.py", "Tidy a.py, b.py, c.py and db/schema.py"):
+        assert shop.agent().hears(other) == ""
     assert playbooks(shop, task="Restyle the landing page") == []
     (playbook,) = playbooks(shop, task=TASK)
     agent = shop.at_work(TASK)

@@ -7,7 +7,7 @@ from cortex_client.cli.notes import standing
 from cortex_client.cli.options import all_option, id_argument, json_option, project_option, scope_choice
 from cortex_client.cli.output import flat, local, note, print_json, say
 from cortex_client.connection import Client
-from cortex_client.graph_text import dispute, missing
+from cortex_client.graph_text import doubts, missing
 from cortex_client.protocol import GetContext, GetStats, GetTimeline, Observation, Search
 
 
@@ -69,8 +69,8 @@ def context(project: str, everywhere: bool, as_json: bool) -> None:
             f"{local(s.started_at)}  {s.project or 'no project'}  {flat(s.summary or s.id)}" for s in recent.sessions
         ],
         "Prompts": [f"{local(prompt.created_at)}  {flat(prompt.content)}" for prompt in recent.prompts],
-        "Pinned": [_line(one) + dispute(recent.disputed.get(one.id)) for one in recent.pinned],
-        "Notes": [_line(one) + dispute(recent.disputed.get(one.id)) for one in recent.observations],
+        "Pinned": [_line(one) + doubts(recent, one.id) for one in recent.pinned],
+        "Notes": [_line(one) + doubts(recent, one.id) for one in recent.observations],
     }
     for heading, lines in sections.items():
         if lines:

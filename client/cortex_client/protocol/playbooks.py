@@ -24,8 +24,8 @@ class Method(Struct, kw_only=True):
     """A file that all of them changed, if that is what makes them alike."""
     command: str
     """Or a command that all of them ran. With neither, the kind of task is enough."""
-    topic: list[str]
-    """With a command: the stems of the words that most of their requests had."""
+    cues: list[str]
+    """What calls for it in a request: with an anchor, any of these files; with a command, all of these stems."""
     requests: list[str]
     """A few of those that were solved this way."""
     changed: list[Common]

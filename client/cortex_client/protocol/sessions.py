@@ -152,6 +152,8 @@ class Context(Struct):
     """If it was asked for: how many other notes there are from each year."""
     disputed: dict[int, list[int]]
     """For a note's id, the observations that contradict it, or may."""
+    stale: dict[int, list[str]]
+    """For a note's id, the files and symbols of it that its project no longer has."""
 
 
 class GetContext(Request[Context]):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from cortex_client import protocol as p
 from cortex_client.errors import CortexError
-from cortex_client.graph_text import dispute, missing
+from cortex_client.graph_text import doubts, missing
 from cortexd.admin.engram.objects import time as _time
 from cortexd.api.mcp.voice import Kind, Voice, named, standing
 from cortexd.core.text import cut
@@ -39,7 +39,7 @@ def hits(request: AnySearch, found: p.Found, more: Callable[[p.Hit], list[str]] 
 def recent_work(context: p.Context, compact: bool = False) -> str:
     def notes(listed: list[p.Observation]) -> list[str]:
         texts = {o.id: "" if compact else f": {cut(o.content, 300)}" for o in listed}
-        return [f"- [{o.type}] **{o.title}**{texts[o.id]}{dispute(context.disputed.get(o.id))}\n" for o in listed]
+        return [f"- [{o.type}] **{o.title}**{texts[o.id]}{doubts(context, o.id)}\n" for o in listed]
 
     sections = {
         "Recent Sessions": [
