@@ -17,7 +17,7 @@ from cortexd.lessons import book, changes, errors
 from cortexd.outcomes import ledger, requests, traces
 from cortexd.outcomes.judging import TaskRow
 from cortexd.playbooks import library, mining
-from cortexd.search import ranking
+from cortexd.search import ranking, terms
 from cortexd.search.closeness import Closeness, Probe
 from cortexd.search.finder import Boost
 from cortexd.search.semantic import Semantic
@@ -43,6 +43,7 @@ _READ_LENGTH = 500
 _MOST_SESSIONS = 8
 _MOST_READ_CLOSELY = 2
 _MAIN_SHARE = 0.4
+_SAME_ERROR = 0.7
 _SURE_ENOUGH = 0.5
 # For a playbook of the task's kind or of a file that it names, and a lesson of an error that it quotes.
 _EXACT = 1.0
@@ -77,7 +78,7 @@ class Fitter:
             *(_of_text(one, near[one.id]) for one in records if one.kind == "note"),
             *_of_lessons(db, reach, task, [(one, near[one.id]) for one in records if one.kind == "lesson"]),
             *_of_playbooks(db, probe, task, library.listed(db, reach), near, least),
-            *_of_digests(db, probe, [one for one in records if one.kind == "digest"], least),
+            *_of_digests(db, probe, task, [one for one in records if one.kind == "digest"], least),
         ]
         superseded = truth.superseded(db, [fit.record.id for fit in found if fit], at)
         fits = self._boosted(db, [fit for fit in found if fit and fit.record.id not in superseded])
@@ -106,14 +107,15 @@ def _of_text(record: Record, close: Closeness) -> Fit | None:
     return Fit(record, close.score, bar.is_cleared(close)) if close.score >= bar.related else None
 
 
-def _of_lessons(db: Connection, reach: Reach, task: str, near: list[tuple[Record, Closeness]]) -> Iterator[Fit | None]:
-    """A repair is of use only for its own error: its words are those of the file in which that once stood."""
+def _of_lessons(db: Connection, reach: Reach, task: str, near: list[tuple[Record, Closeness]]) -> Iterator[Fit]:
+    """Only its error makes one strong, as it will come with its command anyway. A repair is of no other use."""
     signatures = {error.signature for error in errors.find(task) if error.certain}
     quoted = {one.id for project in reach.projects or () for one in book.with_signatures(db, project, signatures)}
     yield from (Fit(record, _EXACT, True) for record in observations.several(db, list(quoted)))
     for record, close in near:
-        if record.id not in quoted and (row := book.row(db, record.id)) and row.kind != "repair":
-            yield _of_text(record, close)
+        row = book.row(db, record.id)
+        if record.id not in quoted and row and row.kind != "repair" and close.score >= _FOR_TEXT.related:
+            yield Fit(record, close.score, False)
 
 
 def _of_playbooks(
@@ -149,8 +151,9 @@ def _is_called_for(playbook: Playbook, files: set[str], words: set[str]) -> bool
     return any(cue.endswith(file) or file.endswith(cue) for cue, file in pairs)
 
 
-def _of_digests(db: Connection, probe: Probe, records: list[Record], least: float) -> Iterator[Fit]:
-    """By a task of the session that has left something to tell."""
+def _of_digests(db: Connection, probe: Probe, asked: str, records: list[Record], least: float) -> Iterator[Fit]:
+    """By a task of the session that has left something to tell. One command can fail in many ways."""
+    error = set(terms.telling(requests.without_addresses(requests.pasted_error(asked))))
 
     def passages(digest: Record) -> list[tuple[str, tuple[Record, TaskRow]]]:
         tasks = ledger.of_session(db, digest.session_id)
@@ -158,7 +161,8 @@ def _of_digests(db: Connection, probe: Probe, records: list[Record], least: floa
         return [(one.request, (digest, one)) for one in told + tasks[-1:] * bool(digests.answer_in(digest))]
 
     for (digest, task), close in _read_closely(probe, list(map(passages, records[:_MOST_SESSIONS])), least):
-        yield Fit(digest, close.score, _FOR_REQUEST.is_cleared(close), task=task)
+        has_that_error = len(error.intersection(terms.telling(task.pasted_error))) >= _SAME_ERROR * len(error)
+        yield Fit(digest, close.score, _FOR_REQUEST.is_cleared(close) and has_that_error, task=task)
 
 
 def _read_closely(probe: Probe, texts: list[list[tuple[str, T]]], least: float) -> list[tuple[T, Closeness]]:

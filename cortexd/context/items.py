@@ -43,6 +43,7 @@ def _of_task(task: TaskRow, digest: Record) -> str:
     changed, answer = traces.decoded(task.trace).changed, digests.answer_in(digest)
     more = f" and {len(changed) - _MOST_FILES} more" * (len(changed) > _MOST_FILES)
     parts = [f"- An earlier session ({day(task.started_at)}, #{digest.id}) was asked {quoted(task.request, 200)}."]
+    parts += [f"The error was {quoted(task.pasted_error, 160)}."] * bool(task.pasted_error)
     parts += [f"It changed {quoted(', '.join(changed[:_MOST_FILES]), 300)}{more}."] * bool(changed)
     parts += [f"Outcome: {task.outcome}, as {task.reason}."] * (task.outcome != "unknown")
     parts += [f"{task.last_failure}."] * bool(task.last_failure and task.outcome != "success")

@@ -56,6 +56,7 @@ class TaskRow(Struct, kw_only=True):
     passed_at: datetime | None = None
     commits: str = ""
     last_failure: str = ""
+    pasted_error: str = ""
     trace: bytes = msgspec.msgpack.encode(traces.Trace())
 
 
@@ -182,6 +183,7 @@ def _row(session_id: str, task: Task, ending: Ending, trace: traces.Trace) -> Ta
         passed_at=passed_at,
         commits=" ".join(deed.subject for deed in task.deeds if deed.what == "commit" and deed.subject),
         last_failure=endings.last_failure(task),
+        pasted_error=requests.pasted_error(task.request()),
         trace=msgspec.msgpack.encode(trace),
     )
 

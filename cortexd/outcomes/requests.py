@@ -10,6 +10,7 @@ from cortexd.lessons import errors, relevance
 Reaction = Literal["", "accepts", "complains", "takes back"]
 
 _READ_LENGTH = 400
+_ERROR_LENGTH = 200
 _FEW_WORDS, _SHORT_WORDS = 4, 12
 _FRAGMENT_LENGTH = 12
 _LEAD_IN = r"(?:(?:ok(?:ay)?|yes|yeah|yep|sure|hm+|now|and|then|so|please|just|let'?s|(?:can|could) (?:you|we))\W+)*"
@@ -50,7 +51,7 @@ _GOES_ON = re.compile(
 )
 _ONLY_ASKS = re.compile(
     rf"{_LEAD_IN}(?:why|what|how|where|which|does|explain|show me|summari[sz]e|review(?!.{{0,20}} comments))\b"
-    r"|.*\b(?:thoughts|what do you think|wdyt)\W*$",
+    r"|.*\b(?:thoughts|what do you think|wdyt)\W*$|.*[.:!?] (?:why|how) [^.]*\?",
     re.I,
 )
 # As an issue's template leaves them.
@@ -114,6 +115,12 @@ def gist(prompt: str, length: int) -> str:
 def headline(prompt: str, length: int) -> str:
     heading = _HEADING.search(prompt[:200])
     return one_line(heading[1] if heading else prompt[: 4 * length], length)
+
+
+def pasted_error(prompt: str) -> str:
+    """Not from a list: a plan speaks of errors too."""
+    lines = (error.line for error in errors.find(prompt) if error.certain and not error.line.startswith(("- ", "* ")))
+    return one_line(next(lines, ""), _ERROR_LENGTH)
 
 
 def without_addresses(prompt: str) -> str:

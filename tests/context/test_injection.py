@@ -79,6 +79,16 @@ def test_an_earlier_session_is_told_by_the_task_that_is_like_this_one(shop):
     assert shop.agent().hears("Review the changes in this branch") == ""
 
 
+def test_a_pasted_run_is_like_an_earlier_one_only_with_the_same_error(shop):
+    run = "$ mirror replicate --kiln glaze --ember quartz --lichen fjord --zephyr basalt --tundra\nerror: {}"
+    past = shop.session().add("user", run.format("token expired")).edits("auth.py", "a", "b")
+    shop.learn(past)
+    assert shop.agent().hears(run.format("token malformed")) == ""
+    assert 'The error was "error: token expired". It changed "auth.py"' in shop.agent().hears(
+        run.format("token expired")
+    )
+
+
 def test_a_repair_is_told_for_its_error_and_not_for_its_words(shop):
     past = shop.session().fails("golangci-lint run", UNCHECKED).edits("cart.go", "file.Close()", "_ = file.Close()")
     (lesson,) = shop.learn(past.passes("golangci-lint run"))

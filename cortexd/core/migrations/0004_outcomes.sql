@@ -58,6 +58,7 @@ CREATE TABLE task (
     commits       TEXT NOT NULL,
     reason        TEXT NOT NULL,
     last_failure  TEXT NOT NULL,
+    pasted_error  TEXT NOT NULL,
     request       TEXT NOT NULL,
     trace         BLOB NOT NULL
 );
