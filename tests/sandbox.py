@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 from cortex_client import Client, CortexError, launch
+from tests import forking
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests/data"
@@ -52,21 +53,19 @@ class Sandbox:
             Client(self.home, self.store).stop_daemon()
         shutil.rmtree(self.home, ignore_errors=True)
 
-    def run(self, *command, cwd=None, stdin=b"", check=True):
+    def run(self, *command, cwd=None, stdin=b"", check=True, start=subprocess.run):
         stdin = stdin.encode() if isinstance(stdin, str) else stdin
-        done = subprocess.run(
-            [*map(str, command)], input=stdin, env=self.env, cwd=cwd or self.folder, capture_output=True
-        )
+        done = start([*map(str, command)], input=stdin, env=self.env, cwd=cwd or self.folder, capture_output=True)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert not check or done.returncode == 0, done.stderr
         return done
 
     def ctl(self, *arguments, **options):
-        return json.loads(self.run("cortexctl", *arguments, "--json", **options).stdout)
+        return json.loads(self.run("cortexctl", *arguments, "--json", start=forking.run, **options).stdout)
 
     def refusal(self, *arguments, status=1, **options):
         """The one line with which a command fails."""
-        done = self.run("cortexctl", *arguments, check=False, **options)
+        done = self.run("cortexctl", *arguments, check=False, start=forking.run, **options)
         assert (done.returncode, done.stderr.count("\n")) == (status, 1), done.stderr
         return done.stderr
 

@@ -39,7 +39,8 @@ class _Bar(NamedTuple):
 
 # Those for requests were chosen on the field sessions. Two requests can be the same and say nothing: "review this".
 _FOR_TEXT, _FOR_REQUEST = _Bar(0.45, 0.7, 1.2), _Bar(0.65, 0.82, 3.5)
-_READ_LENGTH = 500
+_READ_LENGTH, _OPENING_LENGTH = 500, 300
+_CITED = re.compile(r"\S+\.\w+:\d+")
 _MOST_SESSIONS = 8
 _MOST_READ_CLOSELY = 2
 _MAIN_SHARE = 0.4
@@ -68,7 +69,10 @@ class Fitter:
     def fits(self, db: Connection, reach: Reach, task: str, unasked_in: str | None = None) -> list[Fit]:
         """The best first, with at most one playbook. Unasked, in a session: only the strong, and none of its own."""
         least = _FOR_REQUEST.substance if unasked_in is not None else _FOR_TEXT.substance
-        probe, at = Probe(db, self._semantic, requests.gist(requests.without_addresses(task), _READ_LENGTH)), now()
+        probe, at = (
+            Probe(db, self._semantic, reach, requests.gist(requests.without_addresses(task), _READ_LENGTH)),
+            now(),
+        )
         near = probe.nearest(reach)
         for type in ("lesson", "playbook"):
             near |= probe.nearest(replace(reach, type=type))
@@ -129,7 +133,7 @@ def _of_playbooks(
     apt = [one for one in playbooks if one.kind in kinds and one.confidence >= _SURE_ENOUGH]
     for playbook in (exact := [one for one in apt if _is_called_for(one, named, words)]):
         score = _EXACT + near.get(playbook.id, Closeness()).score
-        yield Fit(observations.known(db, playbook.id), score, True, playbook=playbook)
+        yield Fit(observations.known(db, playbook.id), score, _is_the_subject(playbook, task), playbook=playbook)
     passages = [[(text, one) for text in (one.title, *one.requests)] for one in apt if one.id in near and not exact]
     for playbook, close in _read_closely(probe, passages, least):
         yield Fit(observations.known(db, playbook.id), close.score, _FOR_REQUEST.is_cleared(close), playbook=playbook)
@@ -149,6 +153,15 @@ def _is_called_for(playbook: Playbook, files: set[str], words: set[str]) -> bool
         return words.issuperset(playbook.cues)
     pairs = ((f"/{cue}", f"/{file.lstrip('@/')}") for cue in playbook.cues for file in files)
     return any(cue.endswith(file) or file.endswith(cue) for cue, file in pairs)
+
+
+def _is_the_subject(playbook: Playbook, task: str) -> bool:
+    """A request says at its start what it is about. A report that is pasted in may cite a file anywhere."""
+    if not playbook.anchor:
+        return True
+    opening = set(terms.telling(_CITED.sub(" ", requests.gist(task, _OPENING_LENGTH))))
+    names = (terms.telling(os.path.basename(cue).partition(".")[0]) for cue in playbook.cues)
+    return any(2 * len(opening.intersection(name)) >= len(name) for name in names)
 
 
 def _of_digests(db: Connection, probe: Probe, asked: str, records: list[Record], least: float) -> Iterator[Fit]:

@@ -13,7 +13,8 @@ _MOST_TERMS = 40
 _CANDIDATES = 10
 # A young store is taken to be this large, or each of its words would seem common.
 _LEAST_SIZE = 100
-_MOST_COUNTED = 2000
+# A word that so many have is simply common.
+_MOST_COUNTED = 200
 _WORDS_WORTH = 0.5
 
 
@@ -21,14 +22,15 @@ class Closeness(Struct, frozen=True):
     score: float = 0.0
     """The cosine, and half the share of the task's words, each weighed by its rarity. With no vector, that share."""
     substance: float = 0.0
-    """The words in common. One that no other observation has counts 1, and one that all have almost nothing."""
+    """The words in common. One that nothing else in reach has counts 1, and one that all have almost nothing."""
 
 
 class Probe:
-    def __init__(self, db: Connection, semantic: Semantic, text: str) -> None:
+    def __init__(self, db: Connection, semantic: Semantic, reach: Reach, text: str) -> None:
         self._db, self._semantic, asked = db, semantic, terms.telling(text)[:_MOST_TERMS]
-        size = max(db.value("SELECT max(rowid) FROM observation") or 0, _LEAST_SIZE)
-        self._weights = {term: math.log(1 + size / self._count(term), 1 + size) for term in asked}
+        condition, values = reach.observations()
+        size = max(db.value(f"SELECT count(*) FROM observation WHERE {condition}", *values), _LEAST_SIZE)
+        self._weights = {term: math.log(1 + size / _count(db, term, reach, size), 1 + size) for term in asked}
         self._vector = semantic.embed(text) if asked else None
 
     def nearest(self, reach: Reach) -> dict[int, Closeness]:
@@ -60,6 +62,7 @@ class Probe:
     def _substance(self, indexed: str) -> float:
         return sum(self._weights[term] for term in sorted(self._weights.keys() & indexed.split()))
 
-    def _count(self, term: str) -> int:
-        sql = "SELECT count(*) FROM (SELECT 1 FROM keyword WHERE keyword MATCH ? LIMIT ?)"
-        return int(self._db.value(sql, keywords.joined([term]), _MOST_COUNTED)) or 1
+
+def _count(db: Connection, term: str, reach: Reach, size: int) -> float:
+    found = len(keywords.newest(db, [[term]], reach, _MOST_COUNTED))
+    return max(found, 1) if found < _MOST_COUNTED else max(found, size / 2)

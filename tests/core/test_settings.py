@@ -85,7 +85,7 @@ def test_the_settings_of_the_store_the_log_and_mcp_take_effect(box):
     mcp = box.mcp()
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     assert mcp.request("initialize", **hello)["serverInfo"]["name"] == "Brain"
-    assert len(box.mcp().start().request("tools/list")["tools"]) == 8
+    assert len(box.mcp().start().request("tools/list")["tools"]) == 10
     box.run("cortexctl", "stop")
     box.env["CORTEX_MCP_ENABLED"] = "false"
     (refused := box.mcp()).send({"id": 1, "method": "initialize", "params": hello})

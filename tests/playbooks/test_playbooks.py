@@ -102,7 +102,12 @@ def test_the_best_fit_is_suggested_or_none_and_its_reuse_is_counted(shop):
     assert len(playbooks(shop, adds_field(shop, "discount"), adds_field(shop, "deadline"), *rebases)) == 2
     (rebasing,) = playbooks(shop, task="There are merge conflicts now, sort them out")
     assert [step.text for step in rebasing.worked] == ["git fetch origin", "git rebase --continue", "pytest"]
-    for other in ("Restyle the landing page", "Fix ui/schema.py", "Tidy a.py, b.py, c.py and db/schema.py"):
+    for other in (
+        "Restyle the landing page",
+        "Fix ui/schema.py",
+        "Tidy a.py, b.py, c.py and db/schema.py",
+        "schema.py:3: E501",
+    ):
         assert shop.agent().hears(other) == ""
     assert playbooks(shop, task="Restyle the landing page") == []
     (playbook,) = playbooks(shop, task=TASK)
