@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
+from cortex_client import launch
 from cortex_client.protocol import GetStatus, Wait
+from tests import forking
 from tests.project import Project
 from tests.sandbox import Sandbox
 from tests.transcripts import Transcript
@@ -13,8 +15,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def box(monkeypatch):
-    sandbox = Sandbox()
+def box(monkeypatch, request):
+    forks = not request.node.get_closest_marker("installed")
+    sandbox = Sandbox(forks)
+    if forks:
+        monkeypatch.setattr(launch, "_spawn", forking.spawn)
     monkeypatch.setattr(os, "environ", sandbox.env)  # For a daemon that a client in this process starts.
     yield sandbox
     sandbox.close()
@@ -26,7 +31,8 @@ def cortex(box):
 
 
 @pytest.fixture
-def mcp(box):
+def mcp(box, cortex):
+    cortex.call(GetStatus())
     return box.mcp().start()
 
 
@@ -46,7 +52,7 @@ def session(box):
 
 @pytest.fixture(scope="session")
 def shared_box():
-    sandbox = Sandbox()
+    sandbox = Sandbox(forks=True)
     sandbox.run("cortexctl", "status")
     yield sandbox
     sandbox.close()

@@ -1,49 +1,63 @@
-"""cortexctl, forked from a process that has imported it. That is a tenth of a second less for each of many calls."""
+"""cortexctl and the daemon, forked from a process that has imported them. Imports were half of the tests' time."""
 
 import functools
+import gc
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 import traceback
-from pathlib import Path
 
 _turn = threading.Lock()
 
 
-@functools.cache
-def _parent():
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    return subprocess.Popen([sys.executable, "-I", "-X", "utf8", __file__], env={}, text=True, **pipes)
-
-
 def run(command, *, input, env, cwd, capture_output):
     """As `subprocess.run`, which takes the call while another is under way."""
-    if not _turn.acquire(blocking=False):
+    if _turn.locked():
         return subprocess.run(command, input=input, env=env, cwd=cwd, capture_output=capture_output)
-    with tempfile.TemporaryDirectory() as folder:
-        streams = [Path(folder, name) for name in ("in", "out", "err")]
-        streams[0].write_bytes(input)
-        print(json.dumps([command, env, cwd, streams], default=str), file=_parent().stdin, flush=True)
-        status = int(_parent().stdout.readline())
-        _turn.release()  # Not after a timeout: the late answer would be taken for the next call's.
-        return subprocess.CompletedProcess(command, status, streams[1].read_bytes(), streams[2].read_bytes())
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        os.pwrite(given.fileno(), input, 0)
+        status = _ask(command, env, cwd, [file.fileno() for file in (given, out, err)])
+        out.seek(0), err.seek(0)
+        return subprocess.CompletedProcess(command, status, out.read(), err.read())
 
 
-def _become(main, command, env, cwd, streams):
-    for number, path in enumerate(streams):
-        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), number)
-    os.chdir(cwd)
-    os.environ.update(env)
-    time.tzset()
-    sys.argv, status = command, 0
+def spawn(home, *held):
+    """In place of `launch._spawn`."""
+    _ask([], dict(os.environ), home, held)
+    for descriptor in held:
+        os.close(descriptor)
+
+
+@functools.cache
+def _parent():
+    near, far = socket.socketpair()
+    with far:
+        command = [sys.executable, "-I", "-X", "utf8", __file__]
+        return near, subprocess.Popen(command, stdin=far, stdout=subprocess.DEVNULL, env={"OPENBLAS_NUM_THREADS": "1"})
+
+
+def _ask(command, env, cwd, descriptors):
+    with _turn:
+        line, _ = _parent()
+        try:
+            socket.send_fds(line, [json.dumps([command, env, str(cwd)]).encode()], descriptors)
+            return int(line.recv(16))
+        except BaseException:  # A timeout. The late answer must not be taken for the next call's.
+            _parent.cache_clear()
+            raise
+
+
+def _exit_with(main, arguments):
+    sys.argv, status = arguments, 0
     try:
         main()
     except SystemExit as end:
-        status = end.code
+        status = end.code if isinstance(end.code, int) else 1
     except BaseException:
         traceback.print_exc()
         status = 1
@@ -51,10 +65,45 @@ def _become(main, command, env, cwd, streams):
     os._exit(status)
 
 
-if __name__ == "__main__":
-    from cortex_client.cli.main import main
+def _start_daemon(home, *held):
+    if os.fork():
+        for descriptor in held:
+            os.close(descriptor)
+        return
+    os.setsid()
+    for number in range(3):
+        os.dup2(os.open(os.devnull, os.O_RDWR), number)
+    for others in zip((2, *sorted(held)), (*sorted(held), 256), strict=True):
+        os.closerange(others[0] + 1, others[1])
+    os.environ["CORTEX_HOME"] = home
+    _exit_with(daemon.main, ["cortexd", "--inherit", *map(str, held)])
 
-    for line in sys.stdin:
+
+def _become(command, env, cwd, descriptors):
+    os.environ.update(env)
+    time.tzset()
+    if not command:
+        _start_daemon(cwd, *descriptors)
+        os._exit(0)
+    for number, descriptor in enumerate(descriptors):
+        os.dup2(descriptor, number)
+    os.chdir(cwd)
+    _exit_with(cli.main, command)
+
+
+if __name__ == "__main__":
+    import cortexd.api.http.app
+    import cortexd.api.mcp.door
+    import cortexd.main  # noqa: F401
+    from cortex_client import launch
+    from cortex_client.cli import main as cli
+    from cortexd import __main__ as daemon
+
+    gc.freeze()
+    launch._spawn, line = _start_daemon, socket.socket(fileno=os.dup(0))
+    while (job := socket.recv_fds(line, 1 << 20, 3))[0]:
         if not (child := os.fork()):
-            _become(main, *json.loads(line))
-        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+            _become(*json.loads(job[0]), job[1])
+        for descriptor in job[1]:
+            os.close(descriptor)
+        line.send(str(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])).encode())

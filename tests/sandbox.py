@@ -33,7 +33,8 @@ def eventually(condition, seconds=20):
 
 
 class Sandbox:
-    def __init__(self):
+    def __init__(self, forks=False):
+        self._start = forking.run if forks else subprocess.run
         self.home = Path(tempfile.mkdtemp(prefix="cx", dir="/tmp")).resolve()  # A socket's path must be short.
         self.store = self.home / ".cortex"
         self.env = _INHERITED | {
@@ -53,19 +54,20 @@ class Sandbox:
             Client(self.home, self.store).stop_daemon()
         shutil.rmtree(self.home, ignore_errors=True)
 
-    def run(self, *command, cwd=None, stdin=b"", check=True, start=subprocess.run):
+    def run(self, *command, cwd=None, stdin=b"", check=True):
         stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        start = self._start if command[0] == "cortexctl" else subprocess.run
         done = start([*map(str, command)], input=stdin, env=self.env, cwd=cwd or self.folder, capture_output=True)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert not check or done.returncode == 0, done.stderr
         return done
 
     def ctl(self, *arguments, **options):
-        return json.loads(self.run("cortexctl", *arguments, "--json", start=forking.run, **options).stdout)
+        return json.loads(self.run("cortexctl", *arguments, "--json", **options).stdout)
 
     def refusal(self, *arguments, status=1, **options):
         """The one line with which a command fails."""
-        done = self.run("cortexctl", *arguments, check=False, start=forking.run, **options)
+        done = self.run("cortexctl", *arguments, check=False, **options)
         assert (done.returncode, done.stderr.count("\n")) == (status, 1), done.stderr
         return done.stderr
 

@@ -14,6 +14,8 @@ from cortex_client import CortexError, launch
 from cortex_client.protocol import Get, GetStats, GetStatus, Save, Search, wire
 from tests.sandbox import eventually
 
+pytestmark = pytest.mark.installed
+
 
 def test_twelve_clients_on_an_empty_home_get_one_daemon(box):
     with ThreadPoolExecutor(12) as pool:

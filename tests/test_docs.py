@@ -15,6 +15,8 @@ from cortexd.api.http import classic
 from cortexd.core import settings
 from tests.sandbox import DATA, ROOT
 
+pytestmark = pytest.mark.installed
+
 REFERENCE = (ROOT / "docs/reference.md").read_text()
 
 

@@ -10,6 +10,8 @@ import pytest
 from cortex_client import hook
 from tests.sandbox import eventually
 
+pytestmark = pytest.mark.installed
+
 ODD_INPUT = [
     b"",
     b'{"hook_event_name": "Sess',

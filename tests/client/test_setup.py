@@ -7,6 +7,8 @@ from cortex_client.protocol import ListWatched
 from tests.sandbox import eventually
 from tests.transcripts import Transcript
 
+pytestmark = pytest.mark.installed
+
 THEIRS = {"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
 
 
