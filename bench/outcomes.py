@@ -8,6 +8,7 @@ import contextlib
 import json
 import shutil
 import statistics
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -27,10 +28,12 @@ def started():
 
 
 def as_installed(sessions, keep):
-    said, verdicts = [], {}
+    said, verdicts, times = [], {}, []
 
     def at_prompt(agent, text, files):
+        began = time.perf_counter()
         said.append({"session": agent.transcript.id, "prompt": text, "told": agent.hears(text)})
+        times.append((time.perf_counter() - began) * 1000)
 
     with started() as box:
         box.ctl("status")
@@ -45,6 +48,7 @@ def as_installed(sessions, keep):
         ]
         spoken = sum(bool(one["told"]) for one in said)
         print(f"spoke at {spoken:,} of {len(said):,} prompts")
+        print(f"p50 {statistics.median(times):.0f} ms, p95 {statistics.quantiles(times, n=20)[18]:.0f} ms")
         print(f"playbooks: {len(player.call(p.ListPlaybooks(all_projects=True)))}")
         print("outcome, resolved:", sorted(Counter((t.outcome, str(verdicts[t.session_id])) for t in tasks).items()))
         print(msgspec.json.encode(player.call(p.GetImpact(all_projects=True)).total).decode())

@@ -73,15 +73,15 @@ class Fitter:
             Probe(db, self._semantic, reach, requests.gist(requests.without_addresses(task), _READ_LENGTH)),
             now(),
         )
-        near = probe.nearest(reach)
-        for type in ("lesson", "playbook"):
+        near, playbooks = probe.nearest(reach), library.listed(db, reach)
+        for type in ["lesson"] * (unasked_in is None) + ["playbook"] * bool(playbooks):  # Or notes may crowd them out.
             near |= probe.nearest(replace(reach, type=type))
         records = sorted(observations.several(db, list(near)), key=lambda record: -near[record.id].score)
         records = [one for one in records if one.session_id != unasked_in or one.kind == "playbook"]
         found = [
             *(_of_text(one, near[one.id]) for one in records if one.kind == "note"),
             *_of_lessons(db, reach, task, [(one, near[one.id]) for one in records if one.kind == "lesson"]),
-            *_of_playbooks(db, probe, task, library.listed(db, reach), near, least),
+            *_of_playbooks(db, probe, task, playbooks, near, least),
             *_of_digests(db, probe, task, [one for one in records if one.kind == "digest"], least),
         ]
         superseded = truth.superseded(db, [fit.record.id for fit in found if fit], at)

@@ -56,7 +56,7 @@ def of(task: Task, reverted: Set[str]) -> Ending:
             return Ending("failure", words)
     if is_committed:
         return _accepted(task, "it was committed")
-    return _by_checks(task) if changes else Ending("unknown", "it changed no file")
+    return _by_checks(task) if changes else _without_changes(task)
 
 
 def with_statements(task: Task, ending: Ending, statements: list[Statement]) -> Ending:
@@ -102,6 +102,16 @@ def _by_checks(task: Task) -> Ending:
     if passing or failing:
         return Ending("success" if passing else "failure", f"{(passing or failing)[-1].told} after the last change")
     return Ending("unknown", "no check ran after the last change")
+
+
+def _without_changes(task: Task) -> Ending:
+    """That a check passes says nothing of a question, unless the task had to get it to pass."""
+    passing, failing = _checks(task)
+    for deed in passing if not failing else ():
+        faults = (event.attempt for event in task.events if event.step.at < deed.at and event.attempt.suspects)
+        if any(deeds.role(one.suspects[0]) == deed.subject and one.errors[0].kind != "transient" for one in faults):
+            return Ending("success", f"{deed.told} after the check had failed")
+    return Ending("unknown", "it changed no file")
 
 
 def _checks(task: Task) -> tuple[list[Deed], list[Deed]]:

@@ -36,7 +36,7 @@ class Task:
         return [deed for deed in self.deeds if deed.what == "change"]
 
     def kind(self) -> str:
-        return requests.kind_of(self.request()) or ("implement" if self.changes() else "question")
+        return requests.kind_of(self.request()) or ("implement" if self.changes() else "other")
 
 
 def split(prompts: list[Prompt], steps: list[Step], root_of: Roots, folder: str) -> list[Task]:

@@ -71,7 +71,7 @@ def _keys(task: Solved) -> list[Key]:
     # A request may only mention a rebase or a release. Then the task runs nothing but checks.
     if task.kind in requests.PROCEDURES:
         return [Key(task.kind)] if steps else []
-    if task.kind == "question" or len(task.trace.changed) > _SWEEPING:
+    if task.kind == "other" or len(task.trace.changed) > _SWEEPING:
         return []
     own = [path for path in task.trace.changed if deeds.is_prose(path) == (task.kind == "document")]
     files = [path for path in own if task.kind == "test" or not changes.is_test(path)]

@@ -79,11 +79,15 @@ def test_a_session_has_a_task_for_each_request_and_reading_on_changes_nothing(sh
     tasks = shop.tasks(session)
     assert [(task.kind, task.outcome) for task in tasks] == [
         ("debug", "success"),
-        ("question", "unknown"),
+        ("other", "unknown"),
         ("refactor", "failure"),
     ]
     assert tasks[0] == first
     assert [task.outcome for task in shop.tasks(session.passes("pytest", GREEN))] == ["success", "unknown", "success"]
+
+
+def test_a_task_that_gets_a_check_to_pass_succeeds_with_no_change(shop):
+    assert [task.outcome for task in shop.tasks(shop.session().add("user", "Run the tests").recovers())] == ["success"]
 
 
 def test_a_revert_in_a_later_session_undoes_a_success(shop):

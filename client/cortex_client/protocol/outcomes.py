@@ -32,6 +32,7 @@ class Task(Struct):
     request: str
     """Its start."""
     kind: str
+    """That of a playbook, or other."""
     outcome: str
     """success, partial, failure or unknown"""
     basis: str
