@@ -11,7 +11,7 @@ from cortexd.core.text import code, one_line, quoted
 from cortexd.history import commands, shell
 from cortexd.history.shell import Command
 from cortexd.lessons import sameness
-from cortexd.outcomes import deeds
+from cortexd.outcomes import deeds, requests
 from cortexd.outcomes.deeds import Deed
 from cortexd.outcomes.tasks import Task
 
@@ -105,9 +105,9 @@ def _by_checks(task: Task) -> Ending:
 
 
 def _without_changes(task: Task) -> Ending:
-    """That a check passes says nothing of a question, unless the task had to get it to pass."""
+    """That a check passes says nothing of a question, unless the task was to get it to pass."""
     passing, failing = _checks(task)
-    for deed in passing if not failing else ():
+    for deed in passing if not failing and requests.is_about_a_check(task.request()) else ():
         faults = (event.attempt for event in task.events if event.step.at < deed.at and event.attempt.suspects)
         if any(deeds.role(one.suspects[0]) == deed.subject and one.errors[0].kind != "transient" for one in faults):
             return Ending("success", f"{deed.told} after the check had failed")

@@ -57,6 +57,7 @@ _ONLY_ASKS = re.compile(
 # As an issue's template leaves them.
 _COMMENT = re.compile(r"<!--.{0,1000}?-->", re.S)
 _ADDRESS = re.compile(r"\bhttps?://\S+")
+_CHECK = re.compile(r"\b(?:(?:py)?tests?|lint\w*|build|compil\w+|checks|ci)\b", re.I)
 _HEADING = re.compile(r"^#{1,3} +(?:\w+: +)?(\S+ \S.*)", re.M)
 # The first that fits is taken.
 _KINDS = {
@@ -104,6 +105,10 @@ def is_only_a_reply(prompt: str) -> bool:
 
 def wants_no_change(prompt: str) -> bool:
     return bool(_ONLY_ASKS.match(gist(prompt, _READ_LENGTH)))
+
+
+def is_about_a_check(prompt: str) -> bool:
+    return bool(_CHECK.search(headline(prompt, 200))) and not wants_no_change(prompt)
 
 
 def gist(prompt: str, length: int) -> str:

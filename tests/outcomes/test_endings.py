@@ -87,7 +87,8 @@ def test_a_session_has_a_task_for_each_request_and_reading_on_changes_nothing(sh
 
 
 def test_a_task_that_gets_a_check_to_pass_succeeds_with_no_change(shop):
-    assert [task.outcome for task in shop.tasks(shop.session().add("user", "Run the tests").recovers())] == ["success"]
+    sessions = [shop.session().add("user", request).recovers() for request in ("Run the tests", "Is the cart safe?")]
+    assert [task.outcome for task in shop.tasks(*sessions)] == ["success", "unknown"]
 
 
 def test_a_revert_in_a_later_session_undoes_a_success(shop):
