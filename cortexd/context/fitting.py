@@ -1,8 +1,5 @@
 """Which memories bear on a task, and which of them so plainly that they are worth saying unasked."""
 
-import os
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
@@ -11,12 +8,12 @@ from msgspec.structs import replace
 
 from cortex_client.protocol import Playbook
 from cortexd.core.database import Connection, now
-from cortexd.graph import entities, staleness, truth
+from cortexd.graph import staleness, truth
 from cortexd.history import digests
-from cortexd.lessons import book, changes, errors
+from cortexd.lessons import book, errors
 from cortexd.outcomes import ledger, requests, traces
 from cortexd.outcomes.judging import TaskRow
-from cortexd.playbooks import library, mining
+from cortexd.playbooks import cues, library
 from cortexd.search import ranking, terms
 from cortexd.search.closeness import Closeness, Probe
 from cortexd.search.finder import Boost
@@ -39,13 +36,11 @@ class _Bar(NamedTuple):
 
 # Those for requests were chosen on the field sessions. Two requests can be the same and say nothing: "review this".
 _FOR_TEXT, _FOR_REQUEST = _Bar(0.45, 0.7, 1.2), _Bar(0.65, 0.82, 3.5)
-_READ_LENGTH, _OPENING_LENGTH = 500, 300
-_CITED = re.compile(r"\S+\.\w+:\d+")
+_READ_LENGTH = 500
 _MOST_SESSIONS = 8
 _MOST_READ_CLOSELY = 2
-_MAIN_SHARE = 0.4
+# Of an error's words.
 _SAME_ERROR = 0.7
-_SURE_ENOUGH = 0.5
 # For a playbook of the task's kind or of a file that it names, and a lesson of an error that it quotes.
 _EXACT = 1.0
 
@@ -69,10 +64,7 @@ class Fitter:
     def fits(self, db: Connection, reach: Reach, task: str, unasked_in: str | None = None) -> list[Fit]:
         """The best first, with at most one playbook. Unasked, in a session: only the strong, and none of its own."""
         least = _FOR_REQUEST.substance if unasked_in is not None else _FOR_TEXT.substance
-        probe, at = (
-            Probe(db, self._semantic, reach, requests.gist(requests.without_addresses(task), _READ_LENGTH)),
-            now(),
-        )
+        probe = Probe(db, self._semantic, reach, requests.gist(requests.without_addresses(task), _READ_LENGTH))
         near, playbooks = probe.nearest(reach), library.listed(db, reach)
         for type in ["lesson"] * (unasked_in is None) + ["playbook"] * bool(playbooks):  # Or notes may crowd them out.
             near |= probe.nearest(replace(reach, type=type))
@@ -84,7 +76,7 @@ class Fitter:
             *_of_playbooks(db, probe, task, playbooks, near, least),
             *_of_digests(db, probe, task, [one for one in records if one.kind == "digest"], least),
         ]
-        superseded = truth.superseded(db, [fit.record.id for fit in found if fit], at)
+        superseded = truth.superseded(db, [fit.record.id for fit in found if fit], now())
         fits = self._boosted(db, [fit for fit in found if fit and fit.record.id not in superseded])
         fits = [fit for fit in fits if unasked_in is None or (fit.is_strong and not fit.gone)]
         best = next((fit for fit in fits if fit.playbook), None)
@@ -125,43 +117,13 @@ def _of_lessons(db: Connection, reach: Reach, task: str, near: list[tuple[Record
 def _of_playbooks(
     db: Connection, probe: Probe, task: str, playbooks: list[Playbook], near: dict[int, Closeness], least: float
 ) -> Iterator[Fit]:
-    kind = requests.kind_of(task) or "implement"
-    named, words = _main_files(task), set(mining.topic_of(requests.headline(task, traces.HEADLINE_LENGTH)))
-    # Any task may need a change of code, and a procedure needs no more than itself.
-    kinds: tuple[str, ...] = (kind,) if kind in requests.PROCEDURES else (kind, "implement")
-    kinds = () if requests.wants_no_change(task) else kinds
-    apt = [one for one in playbooks if one.kind in kinds and one.confidence >= _SURE_ENOUGH]
-    for playbook in (exact := [one for one in apt if _is_called_for(one, named, words)]):
+    apt = cues.of_its_kind(playbooks, task)
+    for playbook in (exact := cues.called_for(apt, task)):
         score = _EXACT + near.get(playbook.id, Closeness()).score
-        yield Fit(observations.known(db, playbook.id), score, _is_the_subject(playbook, task), playbook=playbook)
+        yield Fit(observations.known(db, playbook.id), score, cues.is_the_subject(playbook, task), playbook=playbook)
     passages = [[(text, one) for text in (one.title, *one.requests)] for one in apt if one.id in near and not exact]
     for playbook, close in _read_closely(probe, passages, least):
         yield Fit(observations.known(db, playbook.id), close.score, _FOR_REQUEST.is_cleared(close), playbook=playbook)
-
-
-def _main_files(task: str) -> set[str]:
-    """As it names them. A long plan or review names many files in passing, and then perhaps none is its subject."""
-    words = Counter(word.rstrip(".") for word in re.findall(r"[\w.-]+", task))
-    paths = [one.name for one in entities.extract(task) if one.kind == "file" and not changes.is_test(one.name)]
-    counts = {os.path.basename(path): words[os.path.basename(path)] for path in paths}
-    least = max(max(counts.values(), default=0), _MAIN_SHARE * sum(counts.values()))
-    return {path for path in paths if counts[os.path.basename(path)] >= least}
-
-
-def _is_called_for(playbook: Playbook, files: set[str], words: set[str]) -> bool:
-    if not playbook.anchor:
-        return words.issuperset(playbook.cues)
-    pairs = ((f"/{cue}", f"/{file.lstrip('@/')}") for cue in playbook.cues for file in files)
-    return any(cue.endswith(file) or file.endswith(cue) for cue, file in pairs)
-
-
-def _is_the_subject(playbook: Playbook, task: str) -> bool:
-    """A request says at its start what it is about. A report that is pasted in may cite a file anywhere."""
-    if not playbook.anchor:
-        return True
-    opening = set(terms.telling(_CITED.sub(" ", requests.gist(task, _OPENING_LENGTH))))
-    names = (terms.telling(os.path.basename(cue).partition(".")[0]) for cue in playbook.cues)
-    return any(2 * len(opening.intersection(name)) >= len(name) for name in names)
 
 
 def _of_digests(db: Connection, probe: Probe, asked: str, records: list[Record], least: float) -> Iterator[Fit]:

@@ -56,9 +56,8 @@ def methods(tasks: list[Solved], is_known: Callable[[Key], bool]) -> Iterator[Me
     successes = {key: [one for one in group if one.outcome == "success"] for key, group in groups.items()}
     keys = [key for key, group in successes.items() if len(_sessions(group)) >= _LEAST_SESSIONS]
     covered: set[Key] = set()
-    for key in sorted(
-        keys, key=lambda key: (not is_known(key), bool(key.command), -len(_sessions(successes[key])), key)
-    ):
+    keys.sort(key=lambda key: (not is_known(key), bool(key.command), -len(_sessions(successes[key])), key))
+    for key in keys:
         setbacks = len(_sessions(groups[key]) - _sessions(successes[key]))
         if key not in covered and _says_enough(method := _method(key, successes, setbacks), successes[key]):
             covered.update(Key(key.kind, file.text) for file in method.changed)
@@ -88,9 +87,8 @@ def _says_enough(method: Method, tasks: list[Solved]) -> bool:
     has_company = any(one.sessions >= least and not changes.is_test(one.text) for one in method.changed[1:])
     turns = [one for one in method.decisions if not changes.is_test(one.text.split("`")[-2])] + method.in_vain
     has_steps = is_most_of_them and _usual_steps(tasks)
-    return bool(method.worked) and bool(
-        has_company or has_steps or any(one.sessions >= min(least, _SEVERAL) for one in turns)
-    )
+    has_turns = any(one.sessions >= min(least, _SEVERAL) for one in turns)
+    return bool(method.worked and (has_company or has_steps or has_turns))
 
 
 def _usual_steps(tasks: list[Solved]) -> list[str]:
@@ -180,9 +178,7 @@ def _in_vain(tasks: list[Solved]) -> list[Common]:
 
 
 def _decision(check: str, how: str, what: str) -> str:
-    return f"when {code(check)} failed, " + (
-        f"{code(what)} was run" if how == "ran" else f"{code(what)} had to change too"
-    )
+    return f"when {code(check)} failed, {code(what)} {'was run' if how == 'ran' else 'had to change too'}"
 
 
 def _common(tasks: list[Solved], items: Callable[[Trace], Iterable[T]], least: float) -> dict[T, int]:
