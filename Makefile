@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CLIENTS := .cache/clients
 
-.PHONY: install run test lint fmt
+.PHONY: install run test test-full clients lint fmt
 
 install: .venv/.installed
 
@@ -16,6 +17,17 @@ run: install
 
 test: lint
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+
+test-full: install
+	$(BIN)/pytest --quiet --numprocesses 2 tests/full
+
+clients: $(CLIENTS)/.installed
+
+$(CLIENTS)/.installed: tests/full/package.json
+	@command -v npm >/dev/null || { echo "The agents' clients need Node.js 20 or later, with npm: https://nodejs.org" >&2; exit 1; }
+	mkdir -p $(CLIENTS) && cp $< $(CLIENTS)
+	npm install --prefix $(CLIENTS) --no-package-lock --no-audit --no-fund
+	@touch $@
 
 lint: install
 	$(BIN)/ruff check

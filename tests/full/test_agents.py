@@ -1,0 +1,111 @@
+"""The loop with the real clients, wired by setup alone. The model is a script, so this shows what it is told."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+
+from cortex_client import launch
+from cortex_client.protocol import ListLessons
+from tests.full.agents import ClaudeCode
+from tests.full.isolation import isolated
+from tests.full.programs import program
+from tests.sandbox import eventually
+
+FAILS, PASSES = "python -m pytest", "PYTHONPATH=src python -m pytest"
+ERROR, FIX = "No module named 'ledger'", "PYTHONPATH=src"
+AGENTS = [ClaudeCode]
+_SESSIONS = 5
+
+
+@pytest.fixture(params=AGENTS, ids=lambda agent: agent.name)
+def agent(request, machine):
+    return request.param(machine)
+
+
+def connect(box):
+    box.run("cortexctl", "setup", "--yes", "--no-service")
+
+
+def learn(agent):
+    session = agent.session("Run the tests", FAILS, PASSES)
+    assert ERROR in session.after[0]
+    assert "1 passed" in session.after[1]
+    assert FIX not in session.first + session.after[0]
+    client = agent.box.client()
+    (lesson,) = eventually(lambda: client.call(ListLessons()), 60)
+    assert (lesson.trigger, lesson.status) == (FAILS, "verified")
+
+
+def in_some_session(check):
+    """On a busy machine a hook may rightly give up, so what must be told gets a few sessions."""
+    for _ in range(_SESSIONS - 1):
+        try:
+            return check()
+        except AssertionError as error:
+            print(f"Trying another session after: {error}")
+    return check()
+
+
+def is_told_the_lesson(agent):
+    def check():
+        session = agent.session("Are the totals right?", f"{FAILS} -q")
+        assert f"Run `{PASSES}` instead." in session.first
+        assert ERROR in session.after[0]
+        assert FIX in session.after[0]
+        return session
+
+    return in_some_session(check)
+
+
+def is_told_nothing(agent, **variables):
+    session = agent.session("Are the totals right?", f"{FAILS} -q", **variables)
+    assert ERROR in session.after[0]
+    assert FIX not in session.whole
+    assert not session.names_cortex()
+
+
+def at_terminal(box, *command):
+    near, far = pty.openpty()
+    subprocess.run(command, stdin=far, env=box.env, cwd=box.folder, check=True)
+    os.close(near), os.close(far)
+
+
+def test_a_client_has_no_network_but_loopback():
+    with isolated([program("ip", "iproute2"), "-brief", "link", "show", "up"]) as (process, _):
+        assert [line.split()[0] for line in process.stdout] == ["lo"]
+
+
+def test_a_recovery_is_told_to_the_next_session_until_cortex_is_removed(machine, agent):
+    connect(machine)
+    learn(agent)
+    assert is_told_the_lesson(agent).names_cortex()
+    assert machine.run("git", "status", "--porcelain").stdout == ""
+    machine.run("cortexctl", "setup", "--remove", "--yes")
+    is_told_nothing(agent)
+    assert machine.run("git", "status", "--porcelain").stdout == ""
+    assert not launch.try_connect(str(machine.store))
+
+
+def test_an_approved_rule_stops_a_command_once(machine, agent):
+    connect(machine)
+    at_terminal(machine, "cortexctl", "lessons", "add", "Do sums in Python.", "--trigger", "expr")
+
+    def check():
+        session = agent.session("Work out the total", "expr 40000 + 321", "expr 40000 + 321")
+        assert "Do sums in Python." in session.after[0]
+        assert ["40321" in result for result in session.after] == [False, True]
+
+    in_some_session(check)
+
+
+def test_what_is_saved_in_one_session_is_found_in_the_next(machine, agent):
+    connect(machine)
+    agent.session(
+        "Note it", agent.tool("mem_save", title="Invoices round half-even", content="The auditors ask for it.")
+    )
+    (note,) = machine.ctl("search", "auditors")
+    assert (note["title"], note["project"]) == ("Invoices round half-even", "ledger")
+    session = agent.session("Look it up", agent.tool("mem_search", query="how do we round invoices?"))
+    assert "The auditors ask for it." in session.after[0]
