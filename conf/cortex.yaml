@@ -26,6 +26,14 @@ database:
     # How many pages the journal gathers before they are moved to the file.
     wal_autocheckpoint: 1000
 
+backup:
+  # Relative to CORTEX_HOME. On another disk, backups also outlive this one.
+  folder: backups
+  # How often to make one: a duration, or a cron line in local time such as "30 3 * * *".
+  interval: 1d
+  # How many of those to keep; 0 makes none. Those made by hand, or before a migration or a restore, are never deleted.
+  keep: 7
+
 mcp:
   # With false, cortex-mcp is turned away. Hooks go on working.
   enabled: true
@@ -78,6 +86,9 @@ search:
   fts5: true
   # Search by meaning. With false, the embedding model is neither downloaded nor loaded.
   vector: true
+  # A folder with the embedding model, in place of the download: tokenizer.json and onnx/model_quantized.onnx of
+  # Xenova/all-MiniLM-L6-v2. Relative to CORTEX_HOME.
+  model_folder: ""
   # How the two are joined: weighted (by their scores) or rrf (by their ranks).
   fusion: weighted
   # For rrf: a rank counts 1 / (fusion_k + rank), so a smaller number favours the first ranks.
@@ -87,6 +98,9 @@ history:
   # Folders of transcripts to keep reading, besides those that `cortexctl setup` added. Example: [~/.codex/sessions]
   # In CORTEX_HISTORY_FOLDERS, put colons between them.
   folders: []
+  # A session's steps are deleted once it has been idle for this many days; 0 keeps them for good. Its prompts, digest
+  # and tasks stay, and so do lessons with their evidence.
+  keep_steps_days: 180
 
 brief:
   # The budget for what an agent is told as a session starts, up to 2500. 0 turns the brief off.

@@ -6,14 +6,13 @@ import functools
 import logging
 import os
 import signal
-import socket
-from pathlib import Path
 
 import msgspec
 
-from cortex_client import __version__, launch
+from cortex_client import __version__
 from cortexd.admin import importing
 from cortexd.admin.backtest import Backtest, Loop
+from cortexd.admin.backups import Backups
 from cortexd.admin.exporting import Exporter
 from cortexd.admin.health import Health
 from cortexd.admin.projects import ProjectList
@@ -30,6 +29,8 @@ from cortexd.core.audit import Audit
 from cortexd.core.database import Database
 from cortexd.core.feature import Feature
 from cortexd.core.supervisor import Supervisor
+from cortexd.core.systemd import Notifier
+from cortexd.core.tenure import Tenure
 from cortexd.graph import staleness
 from cortexd.graph.relating import Graph
 from cortexd.history.digests import Digests
@@ -60,8 +61,6 @@ from cortexd.store import tables as store_tables
 from cortexd.store.projects import Projects
 
 _log = logging.getLogger(__name__)
-
-_SOCKET_CHECK_SECONDS = 5
 
 
 class _Parts:
@@ -130,40 +129,32 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
     return features, Hooks(parts.advice, watcher, parts.history.queues())
 
 
-async def run(home: Path, listener: socket.socket) -> None:
-    stopping = asyncio.Event()
+async def run(tenure: Tenure) -> None:
+    home, notifier = tenure.home, Notifier()
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        asyncio.get_running_loop().add_signal_handler(number, tenure.end)
     options = settings.load(home, os.environ)
     log.start(home, options.logging.level, options.logging.format)
     pragmas = msgspec.structs.asdict(options.database.pragma)
-    with contextlib.closing(Database(options.database.file(home), pragmas)) as db:
+    with contextlib.closing(Database(options.database.file(home), pragmas, options.backup.place(home))) as db:
         await queue.retry_set_aside(db)
         supervisor, operations = Supervisor(), Operations()
         features, hooks = assemble(db, options)
+        features.append(Backups(db, options.backup.place(home), options.backup).feature())
         features.append(HttpDoor(home, operations, options).feature())
-        features.append(Health(home, db, features, supervisor, stopping).feature())
+        features.append(Health(tenure, db, features, supervisor).feature())
         for feature in features:
             operations.add(feature)
             for name, task in {**feature.tasks, **{one.name: one.run for one in feature.schedules}}.items():
                 supervisor.start(name, task)
         _log.info("cortexd %s is running as process %d", __version__, os.getpid())
         try:
-            async with Server(operations, hooks, options).listening(listener):
-                await _until_stopped(stopping, Path(launch.socket_path(str(home))))
+            async with Server(tenure, operations, hooks, options).listening():
+                notifier.say("READY=1")
+                beats = asyncio.create_task(notifier.beat())
+                await tenure.until_ended()
+                notifier.say("STOPPING=1")
+                beats.cancel()
         finally:
             await supervisor.stop()
     _log.info("stopped")
-
-
-async def _until_stopped(stopping: asyncio.Event, socket_file: Path) -> None:
-    """Also ends if the socket's file is deleted or replaced: nobody could reach this daemon, not even to stop it."""
-    with contextlib.suppress(FileNotFoundError):
-        own = socket_file.stat()
-        while os.path.samestat(own, socket_file.stat()):
-            if stopping.is_set():
-                socket_file.unlink()
-                return
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(stopping.wait(), _SOCKET_CHECK_SECONDS)
-    _log.warning("%s is gone", socket_file)

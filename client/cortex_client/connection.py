@@ -60,24 +60,20 @@ class Client:
 
     def stop_daemon(self) -> bool:
         """Stop the daemon and wait until it has gone. False if none was running."""
-        if not (probe := launch.try_connect(self._home)):
+        if not launch.is_locked(self._home):
             return False
-        probe.close()
+        with self._turn:
+            self._connected()
+        # Each daemon touches the lock as it starts, and another client may start the next one at once.
+        started = os.stat(lock := launch.lock_path(self._home)).st_mtime_ns
         self.call(Stop())
-        give_up = time.monotonic() + launch.PATIENCE_SECONDS
-        # It stops listening before it hangs up. Until then, it would be taken for its own successor.
-        while self._socket and not _hung_up(self._socket) and time.monotonic() < give_up:
-            time.sleep(0.01)
         self.close()
-        while time.monotonic() < give_up:
-            if (lock := launch.take_lock(self._home)) is not None:
-                os.close(lock)
-                return True
-            if successor := launch.try_connect(self._home):  # Another client has started the next one already.
-                successor.close()
-                return True
-            time.sleep(0.01)
-        raise CortexError(f"the daemon is still stopping; see cortexd.log in {self._home}")
+        give_up = time.monotonic() + launch.PATIENCE_SECONDS
+        while launch.is_locked(self._home) and os.stat(lock).st_mtime_ns == started:
+            if time.monotonic() > give_up:
+                raise CortexError("the daemon is still stopping; `cortexctl logs` may say why")
+            time.sleep(0.005)
+        return True
 
     def close(self) -> None:
         if self._socket:

@@ -20,6 +20,8 @@ WELCOME = b"ok\n"
 PATIENCE_SECONDS = 30.0
 # -E and -P keep the agent's PYTHONPATH and folder out.
 DAEMON = (sys.executable, "-E", "-P", "-m", "cortexd")
+# A daemon that makes way for a newer one hangs up before it answers, and so does one that is stopping.
+_GREETINGS = 3
 _MAX_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
 
 
@@ -32,6 +34,10 @@ def socket_path(home: str) -> str:
     if len(os.fsencode(path)) > _MAX_SOCKET_PATH:
         raise CortexError(f"the socket path {path} is too long; set CORTEX_HOME to a shorter folder", "unavailable")
     return path
+
+
+def lock_path(home: str) -> str:
+    return os.path.join(home, "cortexd.lock")
 
 
 def current_folder() -> str:
@@ -47,8 +53,8 @@ def hello(channel: str, **fields: str) -> bytes:
     return ("{" + ",".join(f'"{name}":{_quoted(value)}' for name, value in fields.items()) + "}\n").encode()
 
 
-def await_welcome(connection: _socket.socket) -> None:
-    """Read the daemon's answer to `hello`: `ok`, or why it cannot serve."""
+def _is_welcomed(connection: _socket.socket) -> bool:
+    """Read the daemon's answer to `hello`: `ok`, why it cannot serve, or nothing if it hung up."""
     line = b""
     connection.settimeout(PATIENCE_SECONDS)
     try:
@@ -57,19 +63,20 @@ def await_welcome(connection: _socket.socket) -> None:
                 raise ConnectionResetError
             line += byte
     except TimeoutError:
-        raise CortexError("the daemon does not answer; see cortexd.log in CORTEX_HOME", "unavailable") from None
+        raise CortexError("the daemon does not answer; `cortexctl logs` may say why", "unavailable") from None
     except OSError:
-        raise CortexError("the daemon stopped before it answered; run `cortexd` to see why", "unavailable") from None
+        return False
     if line != WELCOME:
         raise CortexError(line.decode().strip(), "unavailable")
     connection.settimeout(None)
+    return True
 
 
 def take_lock(home: str) -> int | None:
     """The descriptor that holds the daemon's lock, or None if another process has it."""
     import fcntl
 
-    lock = os.open(os.path.join(home, "cortexd.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    lock = os.open(lock_path(home), os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -78,27 +85,43 @@ def take_lock(home: str) -> int | None:
     return lock
 
 
+def is_locked(home: str) -> bool:
+    """Whether a daemon runs. Connecting would not tell: a socket that systemd holds starts one."""
+    try:
+        if (lock := take_lock(home)) is not None:
+            os.close(lock)
+    except OSError:
+        return False
+    return lock is None
+
+
+def listen(home: str) -> int:
+    """For the holder of the lock: the descriptor of a new socket, in place of any other."""
+    if os.path.lexists(path := socket_path(home)):
+        os.unlink(path)
+    listener = _socket.socket(_socket.AF_UNIX)
+    listener.bind(path)
+    os.chmod(path, 0o600)
+    listener.listen(_socket.SOMAXCONN)
+    return listener.detach()
+
+
 def claim(home: str) -> tuple[int, int] | None:
     """The descriptors of the lock and of a listening socket, or None if a daemon has them."""
-    path = socket_path(home)
+    socket_path(home)
     try:
         os.makedirs(home, 0o700, exist_ok=True)
         os.chmod(home, 0o700)
         if (lock := take_lock(home)) is None:
             return None
         try:
-            if os.path.lexists(path):
-                os.unlink(path)
-            listener = _socket.socket(_socket.AF_UNIX)
-            listener.bind(path)
-            os.chmod(path, 0o600)
-            listener.listen(_socket.SOMAXCONN)
+            return lock, listen(home)
         except OSError:
             os.close(lock)
             raise
     except OSError as error:
-        raise CortexError(f"cannot use {home}: {error.strerror}; check CORTEX_HOME", "unavailable") from None
-    return lock, listener.detach()
+        remedy = "make it a folder that you can write to, with space to spare, or set CORTEX_HOME to one"
+        raise CortexError(f"cannot use {home}: {error.strerror}; {remedy}", "unavailable") from None
 
 
 def try_connect(home: str) -> _socket.socket | None:
@@ -114,17 +137,20 @@ def try_connect(home: str) -> _socket.socket | None:
 
 def connect(home: str, first: bytes) -> _socket.socket:
     """A connection that the daemon has welcomed, after `first` was sent on it."""
-    connection = _reach(home)
-    try:
-        try:  # noqa: SIM105 (contextlib is slow to import)
-            connection.sendall(first)
-        except OSError:
-            pass  # A daemon that cannot serve says why and hangs up; its reason is read next.
-        await_welcome(connection)
-    except CortexError:
+    for _ in range(_GREETINGS):
+        connection = _reach(home)
+        try:
+            try:  # noqa: SIM105 (contextlib is slow to import)
+                connection.sendall(first)
+            except OSError:
+                pass  # A daemon that cannot serve says why and hangs up; its reason is read next.
+            if _is_welcomed(connection):
+                return connection
+        except CortexError:
+            connection.close()
+            raise
         connection.close()
-        raise
-    return connection
+    raise CortexError("the daemon stopped before it answered; run `cortexd` to see why", "unavailable")
 
 
 def _reach(home: str) -> _socket.socket:
@@ -138,7 +164,7 @@ def _reach(home: str) -> _socket.socket:
             if connection:
                 return connection
         time.sleep(0.01)
-    raise CortexError(f"a daemon holds {home} but does not listen; see cortexd.log there", "unavailable")
+    raise CortexError(f"a daemon holds {home} but does not listen; `cortexctl logs` may say why", "unavailable")
 
 
 def _spawn(home: str, lock: int, listener: int) -> None:

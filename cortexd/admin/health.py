@@ -1,9 +1,7 @@
 """The daemon's own operations: status, diagnosis, wait and stop."""
 
-import asyncio
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from cortex_client import __version__
 from cortex_client.errors import CortexError
@@ -12,15 +10,13 @@ from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.queue import drain
 from cortexd.core.supervisor import Supervisor
+from cortexd.core.tenure import Tenure
 from cortexd.store import names
 
 
 class Health:
-    def __init__(
-        self, home: Path, db: Database, features: Sequence[Feature], supervisor: Supervisor, stopping: asyncio.Event
-    ) -> None:
-        self._home, self._db, self._features = home, db, features
-        self._supervisor, self._stopping = supervisor, stopping
+    def __init__(self, tenure: Tenure, db: Database, features: Sequence[Feature], supervisor: Supervisor) -> None:
+        self._tenure, self._db, self._features, self._supervisor = tenure, db, features, supervisor
         self._queues = [queue for feature in features for queue in feature.queues]
 
     def feature(self) -> Feature:
@@ -41,7 +37,7 @@ class Health:
             __version__,
             not problems,
             problems,
-            str(self._home),
+            str(self._tenure.home),
             self._db.last_write,
             tasks,
             queues,
@@ -69,7 +65,7 @@ class Health:
         return [await queue.status() for queue in self._queues]
 
     async def stop(self, request: Stop, caller: Caller) -> None:
-        self._stopping.set()
+        self._tenure.end()
 
 
 def _daemon(status: Status) -> Finding:

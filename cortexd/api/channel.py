@@ -11,6 +11,7 @@ from cortex_client.launch import MAX_MESSAGE_BYTES, WELCOME
 
 class Hello(Struct):
     channel: Literal["rpc", "hook", "mcp"]
+    version: str = ""
     folder: str = "/"
     terminal: str = ""
     """Not empty if a person is at the client's standard input."""

@@ -68,8 +68,7 @@ def _request(body: bytes, operations: Operations) -> Request[Any]:
         call = msgspec.msgpack.decode(body, type=wire.Call)
         if call.operation not in operations.by_name:
             raise CortexError(
-                f"this daemon has no operation {call.operation[:80]!r}; after an upgrade, run `cortexctl stop`",
-                "invalid",
+                f"this daemon has no operation {call.operation[:80]!r}; see `cortexctl doctor`", "invalid"
             )
         request: Request[Any] = msgspec.msgpack.decode(call.arguments, type=operations.by_name[call.operation])
     except (ValueError, RecursionError) as error:

@@ -16,19 +16,24 @@ from cortexd.api.channel import Channel, Hello
 from cortexd.api.hooks import Hooks
 from cortexd.api.operations import Operations
 from cortexd.core.settings import Settings
+from cortexd.core.tenure import Tenure
 
 _log = logging.getLogger(__name__)
 
 
 class Server:
-    def __init__(self, operations: Operations, hooks: Hooks, options: Settings) -> None:
-        self._operations, self._hooks, self._options = operations, hooks, options
+    def __init__(self, tenure: Tenure, operations: Operations, hooks: Hooks, options: Settings) -> None:
+        self._tenure, self._operations, self._hooks, self._options = tenure, operations, hooks, options
         self._open: dict[asyncio.Task[None], Channel] = {}
 
     @contextlib.asynccontextmanager
-    async def listening(self, listener: socket.socket) -> AsyncIterator[None]:
+    async def listening(self) -> AsyncIterator[None]:
         server = await asyncio.start_unix_server(
-            self._accept, sock=listener, limit=MAX_MESSAGE_BYTES + 1, backlog=socket.SOMAXCONN
+            self._accept,
+            sock=self._tenure.listener,
+            limit=MAX_MESSAGE_BYTES + 1,
+            backlog=socket.SOMAXCONN,
+            cleanup_socket=False,  # The file may be systemd's.
         )
         try:
             yield
@@ -45,6 +50,8 @@ class Server:
         try:
             hello = _hello(await channel.reader.readuntil())
             match hello.channel:
+                case _ if self._tenure.makes_way_for(hello.version):
+                    await channel.reader.read()  # It is hung up on once it can no longer reach this daemon.
                 case "rpc":
                     await rpc.serve(channel, hello, self._operations)
                 case "hook":
@@ -72,6 +79,16 @@ class Server:
             for task in slow:
                 task.cancel()
             await asyncio.gather(*slow, return_exceptions=True)
+
+
+def turn_away(tenure: Tenure, cause: str) -> None:
+    """Tell the clients that are waiting why there will be no daemon."""
+    with contextlib.suppress(OSError):
+        tenure.listener.setblocking(False)
+        while True:
+            client, _ = tenure.listener.accept()
+            with client, contextlib.suppress(OSError):
+                client.sendall(cause.encode(errors="replace") + b"\n")
 
 
 def _hello(line: bytes) -> Hello:

@@ -39,9 +39,13 @@ def digest(db: Connection, shown: object) -> str:
     return hmac.new(_key(db), msgspec.json.encode(shown, order="sorted"), "sha256").hexdigest()
 
 
+def head_file(store: Path) -> Path:
+    return Path(f"{store}-audit-head")
+
+
 class Audit:
     def __init__(self, db: Database) -> None:
-        self._db, self._head_file = db, Path(f"{db.path}-audit-head")
+        self._db, self._head_file = db, head_file(db.path)
 
     def feature(self) -> Feature:
         return Feature({ListAudit: self.listed, VerifyAudit: self.verify}, tables=[Local("audit"), Local("audit_key")])

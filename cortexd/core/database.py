@@ -22,7 +22,16 @@ Args = TypeVarTuple("Args")
 _log = logging.getLogger(__name__)
 
 _READERS = 3
-_STORAGE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CORRUPT", "SQLITE_CANTOPEN", "SQLITE_BUSY")
+_RESTORE = "`cortexctl backup restore` sets it aside and brings back the latest backup"
+_REMEDIES = {
+    "SQLITE_FULL": "free some space on its disk",
+    "SQLITE_IOERR": "see that its disk has space and is sound",
+    "SQLITE_READONLY": "make the file and its folder writable, and run `cortexctl stop`",
+    "SQLITE_CANTOPEN": "make the file and its folder writable, and run `cortexctl stop`",
+    "SQLITE_BUSY": "close the other program that has it open",
+    "SQLITE_CORRUPT": _RESTORE,
+    "SQLITE_NOTADB": _RESTORE,
+}
 
 # One fixed-width spelling, so that times compare as text.
 sqlite3.register_adapter(datetime, lambda time: time.astimezone(UTC).isoformat(" ", "microseconds"))
@@ -84,18 +93,21 @@ class Connection(sqlite3.Connection):
 
 
 class Database:
-    def __init__(self, path: Path, pragmas: Mapping[str, object] | None = None) -> None:
+    def __init__(self, path: Path, pragmas: Mapping[str, object] | None = None, backups: Path | None = None) -> None:
         self.path = path
-        self.last_write: datetime | None = None
+        self.last_write = datetime.fromtimestamp(path.stat().st_mtime, UTC) if path.exists() else None
         self.fault: str | None = None
         """Why the latest write failed, if the storage was to blame."""
+        self.damage: str | None = None
+        """What has shown that the file is damaged. Writes to other pages may still succeed."""
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._writer = Connection(path, pragmas)
             self._writer.executescript("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216")
-            migration.up(self._writer)
+            if backup := migration.up(self._writer, backups):
+                _log.info("the store has a new format; as it was before, it is in %s", backup)
         except sqlite3.Error as error:
-            raise CortexError(f"cannot open {path}: {error}; free some space, or move the file aside") from None
+            raise CortexError(f"cannot open {path}: {error}; {remedy_for(error) or _RESTORE}") from None
         self._idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
         for _ in range(_READERS):
             self._idle.put(reader := Connection(path, pragmas))
@@ -111,6 +123,8 @@ class Database:
             try:
                 with _transaction(reader, "DEFERRED"):
                     return function(reader, *args)
+            except sqlite3.Error as error:
+                raise self._explained("read", error) from error
             finally:
                 self._idle.put(reader)
 
@@ -158,15 +172,29 @@ class Database:
             with _transaction(self._writer, "IMMEDIATE"):
                 result = function(self._writer)
         except sqlite3.Error as error:
-            if not getattr(error, "sqlite_errorname", "").startswith(_STORAGE_FAULTS):
-                raise
-            self.fault = f"cannot write {self.path}: {error}; check the disk's space and the file's permissions"
-            raise CortexError(self.fault) from error
+            self.fault = str(explained := self._explained("write", error))
+            raise explained from error
         if self._writer.total_changes > changes:
             self.last_write, self.fault = now(), None
         for action in self._writer.committed:
             action()
         return result
+
+    def _explained(self, doing: str, error: sqlite3.Error) -> CortexError:
+        """Raises the error as it is, unless the storage is to blame."""
+        if not (remedy := remedy_for(error)):
+            raise error
+        explained = CortexError(f"cannot {doing} {self.path}: {error}; {remedy}")
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_CORRUPT_VTAB":
+            return CortexError(
+                f"cannot {doing} a keyword index, which is damaged; `cortexctl doctor --fix` rebuilds it"
+            )
+        self.damage = str(explained) if remedy == _RESTORE else self.damage
+        return explained
+
+
+def remedy_for(error: sqlite3.Error) -> str | None:
+    return _REMEDIES.get("_".join(getattr(error, "sqlite_errorname", "").split("_")[:2]))
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """What a package gives the daemon, and what its handlers are told of the caller."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
@@ -53,3 +54,5 @@ class Feature:
     addresses: Callable[[], list[str]] = list
     catch_up: Task | None = None
     """Queues any work that the feature would otherwise notice only later."""
+    turn: asyncio.Lock | None = None
+    """Held from reading stored text to writing what follows from it, so that `forget` cannot come in between."""

@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from cortex_client.errors import CortexError
+from cortexd.core import copies
 
 SCRIPTS = Path(__file__).with_name("migrations")
 
@@ -16,24 +17,37 @@ def latest(folder: Path = SCRIPTS) -> int:
     return len(list(folder.glob("*.sql")))
 
 
-def up(connection: sqlite3.Connection, folder: Path = SCRIPTS) -> None:
-    """Apply each script that the store has not had, in a transaction of its own."""
+def up(connection: sqlite3.Connection, backups: Path | None, folder: Path = SCRIPTS) -> Path | None:
+    """Copy the store to `backups`, and apply each script that it has not had, in a transaction of its own."""
     version = _known_version(connection, folder)
+    backup = _backed_up(connection, backups) if backups and 0 < version < latest(folder) else None
     for number, script in enumerate(sorted(folder.glob("*.sql"))[version:], version + 1):
         _apply(connection, script, number)
+    return backup
 
 
-def down(connection: sqlite3.Connection) -> None:
+def down(connection: sqlite3.Connection, backups: Path) -> Path:
     version = _known_version(connection, SCRIPTS)
     if not (script := _way_down(version)):
         raise CortexError(f"the store has format {version}, and there is no earlier one")
+    backup = _backed_up(connection, backups)
     _apply(connection, script, version - 1)
+    return backup
 
 
 def down_takes(version: int) -> str | None:
     """What the step back from a format removes, as the first line of its script says."""
     script = _way_down(version)
     return script.read_text().partition("\n")[0].removeprefix("-- ") if script else None
+
+
+def _backed_up(connection: sqlite3.Connection, backups: Path) -> Path:
+    """A migration that fails is tried at every start, so a copy is used again while the store is as it was."""
+    occasion, store = f"format-{current(connection)}", connection.execute("PRAGMA database_list").fetchone()[2]
+    written = [file.stat() for file in (Path(store), Path(f"{store}-wal")) if file.exists()]
+    last_write = max(status.st_mtime_ns for status in written if status.st_size)
+    fresh = (file for file in backups.glob(f"{occasion}-*.db") if file.stat().st_mtime_ns > last_write)
+    return next(fresh, None) or copies.make(connection, copies.name_in(backups, occasion))
 
 
 def _way_down(version: int) -> Path | None:

@@ -21,7 +21,7 @@ MAX_TEXT_BYTES = 1 << 20
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _LONGEST_DAYS = 36_500
 # Their case matters.
-_AS_WRITTEN = ("server.name", "database.path")
+_AS_WRITTEN = ("server.name", "database.path", "backup.folder", "search.model_folder")
 
 
 class Server(Struct, frozen=True):
@@ -43,6 +43,16 @@ class Database(Struct, frozen=True):
 
     def file(self, home: Path) -> Path:
         return home / os.path.expanduser(self.path)
+
+
+class Backup(Struct, frozen=True):
+    folder: Annotated[str, Meta(min_length=1)] = "backups"
+    interval: Any = timedelta(days=1)
+    """A `scheduler.When`."""
+    keep: Annotated[int, Meta(ge=0)] = 7
+
+    def place(self, home: Path) -> Path:
+        return home / os.path.expanduser(self.folder)
 
 
 class Mcp(Struct, frozen=True):
@@ -83,12 +93,14 @@ class Search(Struct, frozen=True):
     max_limit: Annotated[int, Meta(ge=1, le=1000)] = 100
     fts5: bool = True
     vector: bool = True
+    model_folder: str = ""
     fusion: Literal["weighted", "rrf"] = "weighted"
     fusion_k: Annotated[int, Meta(ge=1, le=10_000)] = 60
 
 
 class History(Struct, frozen=True):
     folders: tuple[str, ...] = ()
+    keep_steps_days: Annotated[int, Meta(ge=0, le=_LONGEST_DAYS)] = 180
 
 
 class Brief(Struct, frozen=True):
@@ -116,6 +128,7 @@ class Guard(Struct, frozen=True):
 class Settings(Struct, frozen=True):
     server: Server = Server()
     database: Database = Database()
+    backup: Backup = Backup()
     mcp: Mcp = Mcp()
     http: Http = Http()
     logging: Logging = Logging()
@@ -188,28 +201,28 @@ def _unknown(origin: str, name: str, known: Iterable[str]) -> CortexError:
 
 def _converted(name: str, value: Any) -> Any:
     if TYPES[name] is timedelta:
-        return _duration(str(value))
+        return duration(str(value))
     if read := _READERS.get(name):
         return read(value)
     folded = value.lower() if isinstance(value, str) and name not in _AS_WRITTEN else value
     return msgspec.convert(folded, TYPES[name], strict=False)
 
 
-def _duration(text: str) -> timedelta:
+def duration(text: str) -> timedelta:
     if text == "0":
         return timedelta()
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd])", text.lower())):
         raise ValueError("expected a number and a unit, such as 90s, 15m, 2h or 1d")
-    if (duration := timedelta(seconds=float(match[1]) * _SECONDS[match[2]])).days > _LONGEST_DAYS:
+    if (seconds := float(match[1]) * _SECONDS[match[2]]) > _LONGEST_DAYS * _SECONDS["d"]:
         raise ValueError("expected at most 100 years")
-    return duration
+    return timedelta(seconds=seconds)
 
 
 def _when(value: Any) -> When:
     if len(str(value).split()) > 2 or str(value).startswith("@"):
         next_run(str(value), now())
         return str(value)
-    if (interval := _duration(str(value))) < timedelta(seconds=1):
+    if (interval := duration(str(value))) < timedelta(seconds=1):
         raise ValueError("expected at least 1s")
     return interval
 
@@ -239,6 +252,7 @@ def _folders(value: Any) -> tuple[str, ...]:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "database.pragma": _pragma,
+    "backup.interval": _when,
     "mcp.tools": _tools,
     "lifecycle.archive_check_interval": _when,
     "history.folders": _folders,

@@ -94,10 +94,10 @@ def test_a_failed_migration_leaves_the_store_as_it_was(tmp_path):
     (tmp_path / "0002.sql").write_text("CREATE TABLE b (x); NONSENSE;")
     with contextlib.closing(Connection(tmp_path / "db")) as db:
         with pytest.raises(sqlite3.OperationalError):
-            migration.up(db, tmp_path)
+            migration.up(db, None, tmp_path)
         assert (db.value("PRAGMA user_version"), db.column("SELECT name FROM sqlite_schema")) == (1, ["a"])
         (tmp_path / "0002.sql").write_text("CREATE TABLE b (x);")
-        migration.up(db, tmp_path)
+        migration.up(db, None, tmp_path)
         assert db.value("PRAGMA user_version") == 2
 
 

@@ -8,6 +8,7 @@ from cortex_client import __version__
 from cortex_client.cli import (
     approvals,
     backtest,
+    backups,
     daemon,
     demo,
     doors,
@@ -69,6 +70,7 @@ cli = click.version_option(__version__, message="%(version)s")(
             history.ingest,
             transfer.import_,
             transfer.export,
+            backups.backup,
             upkeep.reindex,
             upkeep.migrate,
             doors.mcp,

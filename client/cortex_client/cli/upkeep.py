@@ -1,11 +1,8 @@
 """Commands that maintain the store: reindex and migrate."""
 
-import subprocess
-
 import click
-import msgspec
 
-from cortex_client import launch
+from cortex_client.cli import offline
 from cortex_client.cli.options import confirm, json_option, yes_option
 from cortex_client.cli.output import count, note, progress, report
 from cortex_client.connection import Client
@@ -29,7 +26,7 @@ def reindex(project: str, as_json: bool) -> None:
 @json_option
 def migrate(action: str, yes: bool, as_json: bool) -> None:
     """Show or change the store's format. The daemon goes up by itself; down is for returning to an older Cortex."""
-    found = _run("status")
+    found = offline.run(Format, "migrate", "status")
     if action == "down":
         if found.current <= found.latest and not found.down_takes:
             raise CortexError(f"the store has format {found.current}, and there is no earlier one")
@@ -37,15 +34,9 @@ def migrate(action: str, yes: bool, as_json: bool) -> None:
             note(f"Format {found.current - 1} has no place for {found.down_takes}. A backup is made first.")
             confirm("Remove them?", yes)
     if action == "down" or (action == "up" and found.current != found.latest):
-        Client().stop_daemon()
-        found = _run(action)
+        found = offline.run(Format, "migrate", action)
     report(found, f"{found.path} has format {found.current}; this Cortex writes {found.latest}.", as_json)
     if found.backup:
-        note(f"The backup is {found.backup}. Install the older Cortex now: this one would migrate the store up again.")
-
-
-def _run(action: str) -> Format:
-    done = subprocess.run([*launch.DAEMON, "--migrate", action], capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise CortexError(done.stderr.strip().removeprefix("cortexd: "))
-    return msgspec.json.decode(done.stdout, type=Format)
+        note(f"The store as it was is in {found.backup}.")
+    if action == "down":
+        note("Install the older Cortex now: this one would migrate the store up again.")

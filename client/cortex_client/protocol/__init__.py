@@ -10,6 +10,7 @@ from cortex_client.protocol.approvals import (
     VerifyAudit,
 )
 from cortex_client.protocol.backtest import Backtest, Coverage, RepeatedError, Replayed, Tokens
+from cortex_client.protocol.backups import Backup, MakeBackup, Restored
 from cortex_client.protocol.daemon import (
     Diagnose,
     Finding,
@@ -155,6 +156,7 @@ __all__ = [
     "Archive",
     "AuditEntry",
     "Backtest",
+    "Backup",
     "CapturePassive",
     "Captured",
     "Chain",
@@ -229,6 +231,7 @@ __all__ = [
     "ListTurnedAway",
     "ListVerdicts",
     "ListWatched",
+    "MakeBackup",
     "MergePlan",
     "MergeProjects",
     "Merged",
@@ -254,6 +257,7 @@ __all__ = [
     "Request",
     "ResetVerdicts",
     "Restore",
+    "Restored",
     "Review",
     "Revision",
     "Save",

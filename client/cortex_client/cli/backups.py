@@ -1,0 +1,55 @@
+"""cortexctl backup: make, list and restore copies of the store."""
+
+import os
+
+import click
+
+from cortex_client.cli import offline
+from cortex_client.cli.options import confirm, json_option, listing_only, yes_option
+from cortex_client.cli.output import local, note, print_json, report, say
+from cortex_client.connection import Client
+from cortex_client.protocol import Backup, MakeBackup, Restored
+
+
+@click.group(invoke_without_command=True, epilog="Example: cortexctl backup --output /media/stick/cortex.db")
+@click.option("--output", type=click.Path(), metavar="PATH", help="A new file or a folder, not the folder of backups.")
+@json_option
+@click.pass_context
+def backup(context: click.Context, output: str | None, as_json: bool) -> None:
+    """Copy the whole store while it stays in use. Cortex also does so daily, and before each migration."""
+    if listing_only(context):
+        made = Client().call(MakeBackup(os.path.abspath(output) if output else ""))
+        report(made, f"Backed up to {made.path} ({_size(made)}).", as_json)
+
+
+@backup.command("list", epilog="Example: cortexctl backup list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List the backups, the latest first."""
+    found = offline.run(list[Backup], "backups")
+    if as_json:
+        print_json(found)
+        return
+    for one in found:
+        say(f"{local(one.made_at)}  {_size(one):>9}  {one.path}")
+    if not found:
+        note("No backups yet; `cortexctl backup` makes one.")
+
+
+@backup.command(epilog="Example: cortexctl backup restore")
+@click.argument("file", default="", type=click.Path(), metavar="[FILE]")
+@yes_option
+@json_option
+def restore(file: str, yes: bool, as_json: bool) -> None:
+    """Put a backup, by default the latest sound one, in the store's place. The present store is set aside."""
+    chosen = offline.run(Backup, "choose", file)
+    note(f"{chosen.path} is of {local(chosen.made_at)}. What was saved since then will be only in the store that is")
+    note("set aside, and what was deleted or forgotten since then will be back. Transcripts are read again.")
+    confirm("Restore it?", yes)
+    done = offline.run(Restored, "restore", chosen.path)
+    aside = f" The store that it replaced is {done.set_aside}." if done.set_aside else ""
+    report(done, f"Restored the backup of {local(chosen.made_at)}.{aside}", as_json)
+
+
+def _size(one: Backup) -> str:
+    return f"{one.size / 1e6:,.1f} MB"
