@@ -19,7 +19,7 @@ def settings(box):
 
 
 def setup(box, *options):
-    return box.run("cortexctl", "setup", "claude-code", "--yes", *options).stdout
+    return box.run("cortexctl", "setup", "claude-code", "--yes", "--no-service", *options).stdout
 
 
 def installed(settings, event):
@@ -115,9 +115,9 @@ def test_claude_config_dir_is_respected(box):
     assert box.client().call(ListWatched()) == [str(folder / "projects")]
 
 
-def test_the_core_tools_are_installed_until_the_user_chooses_others(box):
+def test_the_core_tools_are_installed_until_the_user_chooses_others(box, settings):
     def installed(*options):
-        box.run("cortexctl", "setup", "--yes", *options)
+        box.run("cortexctl", "setup", "--yes", "--no-service", *options)
         return json.loads((box.home / ".claude.json").read_text())["mcpServers"]["cortex"]["args"]
 
     assert [installed()[1], installed("--tools", "all")[1], installed()[1]] == ["core", "all", "all"]

@@ -10,8 +10,8 @@ import click
 from cortex_client.cli import backtest, history, lessons, throwaway
 from cortex_client.cli.output import count, flat, note, say
 from cortex_client.connection import Client
-from cortex_client.protocol import GetEvidence, Lesson, ListLessons
-from cortex_client.setup.claude_code import HOOK_COMMAND
+from cortex_client.protocol import GetEvidence, Lesson
+from cortex_client.setup.command import hook_words
 
 RECORDINGS = Path(__file__).parent.parent / "recordings"
 _MOST_SHOWN = 10
@@ -27,10 +27,7 @@ def demo(paths: tuple[str, ...]) -> None:
         say(history.summary(counts))
         for cause in counts.unreadable:
             note(f"Could not read {cause}")
-        learnt = sorted(
-            client.call(ListLessons(all_projects=True)),
-            key=lambda lesson: (lesson.kind != "invocation", lesson.kind == "call"),
-        )
+        learnt = history.best_lessons(client)
         if not learnt:
             say("\nNo lessons: nowhere did a command fail, get fixed and then pass.")
             return
@@ -43,7 +40,7 @@ def demo(paths: tuple[str, ...]) -> None:
         _replay(client, learnt[0])
         say("\n5. Had Cortex been there from the first of these sessions on:\n", bold=True)
         backtest.show(backtest.replay(client, paths or (str(RECORDINGS),)))
-    say("\nThe demo's store is gone. To keep what Cortex learns: cortexctl setup claude-code")
+    say("\nThe demo's store is gone. To keep what Cortex learns: cortexctl setup")
 
 
 def _replay(client: Client, lesson: Lesson) -> None:
@@ -57,7 +54,8 @@ def _replay(client: Client, lesson: Lesson) -> None:
 
 
 def _told(**event: object) -> str:
-    answer = subprocess.run(HOOK_COMMAND, input=json.dumps(event), capture_output=True, text=True, check=True).stdout
+    command = hook_words("claude-code")
+    answer = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True, check=True).stdout
     return textwrap.indent(
         json.loads(answer)["hookSpecificOutput"]["additionalContext"] if answer else "(nothing)", "  | "
     )

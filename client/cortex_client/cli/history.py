@@ -9,14 +9,14 @@ from cortex_client.cli.options import json_option
 from cortex_client.cli.output import count, progress, report
 from cortex_client.connection import Client
 from cortex_client.errors import CortexError
-from cortex_client.protocol import Ingest, Ingested
+from cortex_client.protocol import Ingest, Ingested, Lesson, ListLessons
 
 
 @click.command(epilog="Example: cortexctl ingest ~/.claude/projects ~/.codex/sessions")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @json_option
 def ingest(paths: tuple[str, ...], as_json: bool) -> None:
-    """Learn from Claude Code's or Codex's transcripts. Takes files or folders; reading twice adds nothing."""
+    """Learn from agents' transcripts. Takes files or folders; reading twice adds nothing."""
     counts = read_transcripts(Client(), paths)
     report(counts, summary(counts), as_json)
     if counts.unreadable:
@@ -26,6 +26,12 @@ def ingest(paths: tuple[str, ...], as_json: bool) -> None:
 def read_transcripts(client: Client, paths: Iterable[str]) -> Ingested:
     with progress("Transcripts read:") as show:
         return client.call(Ingest(absolute(paths)), show)
+
+
+def best_lessons(client: Client) -> list[Lesson]:
+    """Of every project. Those that say how to run a command come first, since they are the plainest."""
+    lessons = client.call(ListLessons(all_projects=True))
+    return sorted(lessons, key=lambda lesson: (lesson.kind != "invocation", lesson.kind == "call"))
 
 
 def absolute(paths: Iterable[str]) -> list[str]:

@@ -48,15 +48,20 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 @contextlib.contextmanager
 def progress(label: str) -> Iterator[Callable[[Progress], None]]:
-    """A counter on standard error, if that is a terminal."""
+    """A bar on standard error, if that is a terminal. It is gone at the end."""
+    if not sys.stderr.isatty():
+        yield lambda update: None
+        return
+    from rich import console
+    from rich import progress as bars
 
-    def show(text: str) -> None:
-        if sys.stderr.isatty():
-            click.echo(f"\r\x1b[K{text}", err=True, nl=False)
-
-    try:
-        yield lambda update: show(f"{label} {update.done:,} of {update.total:,}")
-    finally:
-        show("")
+    columns = bars.SpinnerColumn(), label, bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
+    with bars.Progress(*columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=None, visible=False)
+        yield lambda update: bar.update(task, completed=update.done, total=update.total, visible=True)

@@ -1,51 +1,196 @@
-"""cortexctl setup: connect an agent, or disconnect it."""
+"""cortexctl setup: connect the agents, or disconnect them."""
+
+import os
+from dataclasses import dataclass, field
 
 import click
 
+from cortex_client import launch
+from cortex_client.cli import history
 from cortex_client.cli.options import check_tools, confirm, yes_option
-from cortex_client.cli.output import note, say
+from cortex_client.cli.output import count, flat, listed, note, say
 from cortex_client.connection import Client
-from cortex_client.protocol import ListWatched, Watch
-from cortex_client.setup import claude_code
+from cortex_client.errors import CortexError
+from cortex_client.protocol import GetStatus, ListProjects
+from cortex_client.setup.agent import Agent
+from cortex_client.setup.agents import NAMES, known
+from cortex_client.setup.change import Change
+
+_LESSONS_SHOWN = 3
 
 
-@click.command(epilog="Example: cortexctl setup claude-code")
-@click.argument(
-    "agents",
-    nargs=-1,
-    type=click.Choice(["claude-code"], case_sensitive=False),
-    metavar="[claude-code]",
-    expose_value=False,
-)
+@dataclass
+class _Part:
+    """Changes that belong together, such as an agent's."""
+
+    title: str
+    changes: list[Change] = field(default_factory=list)
+    """Those that are needed."""
+    problems: list[CortexError] = field(default_factory=list)
+
+
+@click.command(epilog="Example: cortexctl setup")
+@click.argument("names", nargs=-1, type=click.Choice(NAMES, case_sensitive=False), metavar="[AGENT]...")
 @click.option("--remove", is_flag=True, help="Take out what setup put in. The memories stay.")
 @yes_option
 @click.option("--tools", default="", metavar="PROFILE", help="core (at first), agent, admin, all or tool names.")
 @click.option("--no-service", is_flag=True, expose_value=False, help="Install no service; clients start the daemon.")
-def setup(remove: bool, yes: bool, tools: str) -> None:
-    """Connect Claude Code: the MCP server, the hooks and its history. Shows the changes first."""
+def setup(names: tuple[str, ...], remove: bool, yes: bool, tools: str) -> None:
+    """Connect your agents, and learn from their past sessions. Shows the changes first.
+
+    AGENT is claude-code, codex, gemini, opencode, cursor or vscode. With none, it takes all that are installed.
+    """
     check_tools(tools)
-    edits = [edit for edit in claude_code.edits(remove, tools) if edit.is_needed()]
-    client, folder = Client(), str(claude_code.history_folder())
-    # Removal edits the files before it needs the daemon, so that it works when the daemon does not.
-    change_watch = (remove and bool(edits)) or (folder in client.call(ListWatched())) == remove
-    if not edits and not change_watch:
-        say(f"Claude Code is {'not' if remove else 'already'} connected; nothing to change.")
-        return
-    for edit in edits:
-        say(str(edit.path), bold=True)
-        say("".join(f"  {line}\n" for line in edit.preview))
-    if change_watch:
-        say(folder, bold=True)
-        say(f"  {'stop reading its transcripts' if remove else 'learn from its transcripts, past and future'}\n")
-    confirm("Make these changes?", yes)
-    for edit in edits:
-        edit.apply()
+    agents = [agent for agent in known(tools) if agent.name in names or not names]
     if remove:
-        say("Claude Code is disconnected. Its memories are still in the store.")
-        client.call(Watch(folder, remove=True))
+        parts = _disconnect(agents, yes)
+    else:
+        parts = _connect([agent for agent in agents if names or agent.is_installed() or agent.is_connected()], yes)
+    if problems := dict.fromkeys(str(problem) for part in parts for problem in part.problems):
+        raise CortexError(". Also, ".join(problems))
+
+
+def _connect(agents: list[Agent], yes: bool) -> list[_Part]:
+    if not agents:
+        remedy = f"install one, or name it: cortexctl setup {'|'.join(NAMES)}"
+        raise CortexError(f"found no agent, on the PATH or by its folder; {remedy}")
+    launch.socket_path(launch.default_home())
+    client = Client()
+    parts = [_plan(agent.title, agent.changes(client), whole=True) for agent in agents]
+    if any(part.changes for part in parts):
+        _ask(parts, yes)
+        client.call(GetStatus())  # No file is edited for a daemon that cannot start.
+        _apply(parts, whole=True)
+    done = [(agent, part) for agent, part in zip(agents, parts, strict=False) if not part.problems]
+    if done:
+        connected, changed = [agent for agent, _ in done], [agent for agent, part in done if part.changes]
+        state = "connected." if changed else "already connected; nothing to change."
+        say(f"{_subject([agent.title for agent in connected])} {state}", bold=True)
+        _learn(client, connected)
+        _say_what_is_left(connected, changed)
+    return parts
+
+
+def _disconnect(agents: list[Agent], yes: bool) -> list[_Part]:
+    client = Client()
+    is_last = not any(agent.is_connected() for agent in known() if agent.name not in [one.name for one in agents])
+    parts = [_plan(agent.title, agent.changes(client, remove=True), whole=False) for agent in agents]
+    if any(part.changes for part in parts):
+        _ask(parts, yes)
+        _apply(parts, whole=False)
+    cleared = [agent for agent, part in zip(agents, parts, strict=False) if part.changes and not agent.is_connected()]
+    if cleared:
+        say(f"{_subject([agent.title for agent in cleared])} disconnected.", bold=True)
+        say(f"Sessions that are open keep Cortex until they end. The memories stay in {launch.default_home()}.")
+    elif not any(part.problems for part in parts):
+        say(f"{f'{agents[0].title} is not' if len(agents) == 1 else 'No such agent is'} connected; nothing to change.")
+    if is_last and os.path.isdir(launch.default_home()) and not any(part.problems for part in parts):
         client.stop_daemon()
+    return parts
+
+
+def _plan(title: str, changes: list[Change], whole: bool) -> _Part:
+    """With `whole`, none is made unless all can be."""
+    part = _Part(title)
+    for change in changes:
+        try:
+            part.changes += [change] * change.is_needed()
+        except CortexError as error:
+            if error.code == "unavailable" and whole:
+                raise
+            unreached = CortexError(f"the daemon was not told to stop reading sessions, since {error}")
+            part.problems.append(unreached if error.code == "unavailable" else error)
+    if whole and part.problems:
+        part.changes.clear()
+    return part
+
+
+def _ask(parts: list[_Part], yes: bool) -> None:
+    for part in parts:
+        problems = [problem for problem in part.problems if not part.changes]
+        if part.changes or problems:
+            say(part.title, bold=True)
+            for change in part.changes:
+                say("\n    ".join([f"  {change.title}", *change.preview]))
+            say("".join(f"  Skipped: {problem}\n" for problem in problems))
+    confirm("Make these changes?", yes)
+    if not yes:
+        say()
+
+
+def _apply(parts: list[_Part], whole: bool) -> None:
+    for part in parts:
+        for change in part.changes:
+            try:
+                change.apply()
+            except CortexError as error:
+                part.problems.append(error)
+                if whole:
+                    break
+
+
+def _learn(client: Client, agents: list[Agent]) -> None:
+    if folders := [str(folder) for agent in agents for folder in agent.history if os.path.isdir(folder)]:
+        try:
+            counts = history.read_transcripts(client, folders)
+        except KeyboardInterrupt:
+            say("\nCortex reads on in the background. `cortexctl wait` shows how far it is.")
+            return
+        for cause in counts.unreadable:
+            note(f"Could not read {cause}")
+    _say_what_is_known(client)
+    for model in client.call(GetStatus()).models:
+        causes = {"loading": "until the embedding model has loaded", "off": "since search.vector is off"}
+        if model.state != "ready":
+            cause = causes.get(model.state) or f"since the embedding model is not there: {flat(model.error or '')}"
+            say(f"\nSearch is by keywords only, {cause.rstrip('.')}.")
+
+
+def _say_what_is_known(client: Client) -> None:
+    """The store's totals: what this run has read is less, by whatever the watcher got to first."""
+    sessions = [project.session_count for project in client.call(ListProjects()) if project.session_count]
+    if not sessions:
+        say("There are no past sessions to learn from. Cortex learns as you work.")
         return
-    client.call(Watch(folder))
-    say("Claude Code is connected from its next session on. To undo this: cortexctl setup claude-code --remove")
-    if claude_code.hooks_are_off():
-        note("Its settings have disableAllHooks, so agents will be told nothing unasked until you take that out.")
+    lessons, read = (
+        history.best_lessons(client),
+        f"{count(sum(sessions), 'session')} in {count(len(sessions), 'project')}",
+    )
+    if not lessons:
+        say(f"Cortex knows {read}. It has no lesson yet: that takes a command that fails, is fixed and passes.")
+        return
+    say(f"Cortex knows {read}, and has {count(len(lessons), 'lesson')}:\n")
+    for lesson in lessons[:_LESSONS_SHOWN]:
+        say(f"  {lesson.project}: {flat(lesson.trigger or 'rule', 80)}", bold=True)
+        if lesson.failure:
+            say(f"    {flat(lesson.failure, 110)}")
+        say(f"    {flat(lesson.prevention)}")
+    if len(lessons) > _LESSONS_SHOWN:
+        say(f"  ... and {len(lessons) - _LESSONS_SHOWN:,} more: cortexctl lessons --all")
+
+
+def _say_what_is_left(connected: list[Agent], changed: list[Agent]) -> None:
+    steps, warnings = [], []
+    for agent in connected:
+        try:
+            for obstacle in agent.obstacles():
+                if obstacle.is_expected:
+                    steps.append(obstacle.remedy)
+                else:
+                    warnings.append(f"{agent.title} is connected, but {obstacle.cause}. {obstacle.remedy}")
+        except CortexError as error:
+            warnings.append(f"{error}.")
+    if changed:
+        steps.insert(0, f"Restart {listed([agent.title for agent in changed])}, if open.")
+        steps += [agent.first_use for agent in changed if agent.first_use]
+    if steps:
+        say("\nStill to do", bold=True)
+        say("\n".join(f"  - {step}" for step in steps))
+    if changed:
+        say("\nTo undo all this: cortexctl setup --remove")
+    for warning in warnings:
+        note(warning)
+
+
+def _subject(titles: list[str]) -> str:
+    return f"{listed(titles)} {'is' if len(titles) == 1 else 'are'}"
