@@ -2,21 +2,20 @@
 
 import os
 import pty
+import re
 import subprocess
 
 import pytest
 
 from cortex_client import launch
 from cortex_client.protocol import ListLessons
-from tests.full.agents import ClaudeCode
+from tests.full.agents import AGENTS, in_some_session
 from tests.full.isolation import isolated
 from tests.full.programs import program
 from tests.sandbox import eventually
 
 FAILS, PASSES = "python -m pytest", "PYTHONPATH=src python -m pytest"
 ERROR, FIX = "No module named 'ledger'", "PYTHONPATH=src"
-AGENTS = [ClaudeCode]
-_SESSIONS = 5
 
 
 @pytest.fixture(params=AGENTS, ids=lambda agent: agent.name)
@@ -38,22 +37,13 @@ def learn(agent):
     assert (lesson.trigger, lesson.status) == (FAILS, "verified")
 
 
-def in_some_session(check):
-    """On a busy machine a hook may rightly give up, so what must be told gets a few sessions."""
-    for _ in range(_SESSIONS - 1):
-        try:
-            return check()
-        except AssertionError as error:
-            print(f"Trying another session after: {error}")
-    return check()
-
-
 def is_told_the_lesson(agent):
     def check():
         session = agent.session("Are the totals right?", f"{FAILS} -q")
         assert f"Run `{PASSES}` instead." in session.first
         assert ERROR in session.after[0]
-        assert FIX in session.after[0]
+        assert re.search(f"Cortex expects .* to fail .*{FIX}", session.after[0])
+        assert re.search(f"As Cortex expected .*{FIX}", session.after[0])
         return session
 
     return in_some_session(check)
@@ -102,10 +92,9 @@ def test_an_approved_rule_stops_a_command_once(machine, agent):
 
 def test_what_is_saved_in_one_session_is_found_in_the_next(machine, agent):
     connect(machine)
-    agent.session(
-        "Note it", agent.tool("mem_save", title="Invoices round half-even", content="The auditors ask for it.")
-    )
-    (note,) = machine.ctl("search", "auditors")
+    save = agent.tool("mem_save", title="Invoices round half-even", content="The auditors ask for it.")
+    search = agent.tool("mem_search", query="how do we round invoices?")
+    agent.gets(save, "Memory saved")
+    agent.gets(search, "The auditors ask for it.")
+    (note,) = machine.ctl("search", "auditors", "--type", "manual")
     assert (note["title"], note["project"]) == ("Invoices round half-even", "ledger")
-    session = agent.session("Look it up", agent.tool("mem_search", query="how do we round invoices?"))
-    assert "The auditors ask for it." in session.after[0]
