@@ -118,7 +118,7 @@ class Codex(Agent):
         return Call("exec", f"text(await tools.mcp__cortex__{name}({json.dumps(arguments)}));")
 
 
-AGENTS = [ClaudeCode]
+AGENTS = [ClaudeCode, Codex]
 
 
 def install(box):

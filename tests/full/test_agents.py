@@ -9,7 +9,7 @@ import pytest
 
 from cortex_client import launch
 from cortex_client.protocol import ListLessons
-from tests.full.agents import AGENTS, in_some_session
+from tests.full.agents import AGENTS, ClaudeCode, Codex, in_some_session
 from tests.full.isolation import isolated
 from tests.full.programs import program
 from tests.sandbox import eventually
@@ -27,12 +27,15 @@ def connect(box):
     box.run("cortexctl", "setup", "--yes", "--no-service")
 
 
-def learn(agent):
+def recover(agent):
     session = agent.session("Run the tests", FAILS, PASSES)
     assert ERROR in session.after[0]
     assert "1 passed" in session.after[1]
     assert FIX not in session.first + session.after[0]
-    client = agent.box.client()
+
+
+def has_learnt(box):
+    client = box.client()
     (lesson,) = eventually(lambda: client.call(ListLessons()), 60)
     assert (lesson.trigger, lesson.status) == (FAILS, "verified")
 
@@ -69,13 +72,31 @@ def test_a_client_has_no_network_but_loopback():
 
 def test_a_recovery_is_told_to_the_next_session_until_cortex_is_removed(machine, agent):
     connect(machine)
-    learn(agent)
+    recover(agent)
+    has_learnt(machine)
     assert is_told_the_lesson(agent).names_cortex()
     assert machine.run("git", "status", "--porcelain").stdout == ""
     machine.run("cortexctl", "setup", "--remove", "--yes")
     is_told_nothing(agent)
     assert machine.run("git", "status", "--porcelain").stdout == ""
-    assert not launch.try_connect(str(machine.store))
+    assert not launch.is_locked(str(machine.store))
+
+
+def test_setup_learns_from_a_session_that_came_before_it(machine, agent):
+    recover(agent)
+    is_told_nothing(agent)
+    connect(machine)
+    is_told_the_lesson(agent)
+
+
+@pytest.mark.parametrize(("learner", "told"), [(ClaudeCode, Codex), (Codex, ClaudeCode)])
+def test_one_agent_learns_and_the_other_is_told(machine, learner, told):
+    connect(machine)
+    machine.run("cortexctl", "stop")  # As after a reboot: the agent's hook or shim has to start it.
+    recover(learner(machine))
+    assert launch.is_locked(str(machine.store))
+    has_learnt(machine)
+    is_told_the_lesson(told(machine))
 
 
 def test_an_approved_rule_stops_a_command_once(machine, agent):
