@@ -9,7 +9,7 @@ from tests.transcripts import IMPORT_ERROR
 
 CASES = [
     pytest.param(DATA / agent / case["file"], case, id=case["name"])
-    for agent in ("claude-code", "codex")
+    for agent in ("claude-code", "codex", "gemini")
     for case in json.loads((DATA / agent / "truth.json").read_text())
 ]
 PUBLIC = ROOT.parent / "shared/data/transcripts-public"

@@ -7,6 +7,9 @@ from msgspec import Struct
 
 Status = Literal["ok", "failed", "unknown", "refused"]
 
+MAX_RECORD_BYTES = 64 << 20
+BATCH_BYTES = 4 << 20
+
 
 class Step(Struct, frozen=True, kw_only=True):
     """A tool call and its result."""
@@ -62,8 +65,9 @@ class Cursor(Struct):
     """All that is needed to read on from the middle of a file."""
 
     offset: int = 0
+    """In a database, the number of a row."""
     head: str = ""
-    """A hash of the file's start, to notice that it was replaced."""
+    """A hash of the file's start, or the ids of rows, to notice that it was replaced."""
     session: Session | None = None
     thread: str = ""
     folder: str = ""
@@ -71,7 +75,10 @@ class Cursor(Struct):
     calls: dict[str, list[Call]] = {}
     aliases: dict[str, str] = {}
     """Other ids under which the result of a call may arrive."""
-    failed_tools: set[str] = set()
+    failed_tools: list[str] = []
+    """Each after the thread in which it failed."""
+    unfinished: list[str] = []
+    """The ids of rows that are yet to change, in a database."""
 
 
 class Batch(Struct):

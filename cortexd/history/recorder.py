@@ -17,12 +17,13 @@ _ACTION_LENGTH = 8_000
 _DIFF_LENGTH = 1_500
 _MESSAGE_LENGTH = 8_000
 _MOST_OPEN_CALLS = 200
+_MOST_FAILED_TOOLS = 200
 _LONGEST_COMPARED = 400
 
 
 class Recorder:
-    def __init__(self, batch: Batch) -> None:
-        self.cursor = batch.cursor
+    def __init__(self, batch: Batch, path: str) -> None:
+        self.cursor, self.path = batch.cursor, path
         self._batch = batch
 
     def enter(self, session: Session, subagent: str | None) -> None:
@@ -54,8 +55,9 @@ class Recorder:
 
     def result(self, id: str, status: Status, output: str, at: datetime, exit_code: int | None = None) -> None:
         for call in self.cursor.calls.get(id, []):
-            if status == "failed":
-                self.cursor.failed_tools.add(call.tool)
+            tool = f"{self.cursor.thread} {call.tool}"
+            if status == "failed" and tool not in self.cursor.failed_tools:
+                self.cursor.failed_tools = [*self.cursor.failed_tools[-_MOST_FAILED_TOOLS:], tool]
             step = Step(
                 uid=call.uid,
                 thread=self.cursor.thread,
@@ -68,7 +70,7 @@ class Recorder:
                 folder=call.folder,
                 action=call.action,
                 output=_kept_output(call, status, output),
-                arguments=call.arguments if call.tool in self.cursor.failed_tools else "",
+                arguments=call.arguments if tool in self.cursor.failed_tools else "",
             )
             self._batch.steps.append(step)
         self.forget(id)

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortexd.history import transcript
-from cortexd.history.model import Cursor
+from cortexd.history.model import MAX_RECORD_BYTES, Cursor
 from tests.sandbox import DATA
 from tests.transcripts import Transcript
 
+CHATS = sorted(DATA.glob("gemini/tmp/*/chats/session-*.jsonl"))
 RECORDINGS = sorted([*DATA.glob("claude-code/projects/**/*.jsonl"), *DATA.glob("codex/sessions/**/*.jsonl")])
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),
@@ -22,14 +23,16 @@ JSON = st.recursive(
 
 @pytest.fixture(scope="module")
 def scratch(tmp_path_factory):
-    return tmp_path_factory.mktemp("reading") / "session.jsonl"
+    (chats := tmp_path_factory.mktemp("reading") / "chats").mkdir()
+    chats.with_name(".project_root").write_text("/home/dev/projects/ledger")
+    return chats / "session.jsonl"
 
 
 def read(path, cursor=None):
     return transcript.read(str(path), cursor or Cursor())
 
 
-@given(st.sampled_from(RECORDINGS), st.lists(st.floats(0, 1), max_size=4))
+@given(st.sampled_from(RECORDINGS + CHATS), st.lists(st.floats(0, 1), max_size=4))
 def test_a_file_reads_the_same_wherever_its_writer_paused(scratch, recording, pauses):
     data, cursor, steps, messages = recording.read_bytes(), Cursor(), [], []
     for share in sorted([*pauses, 1]):
@@ -37,14 +40,16 @@ def test_a_file_reads_the_same_wherever_its_writer_paused(scratch, recording, pa
         batch = read(scratch, cursor)
         assert batch.skipped == 0
         cursor, steps, messages = batch.cursor, steps + batch.steps, messages + batch.messages
-    assert (steps, messages) == (read(recording).steps, read(recording).messages)
+    assert (steps, messages) == (read(scratch).steps, read(scratch).messages)
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(RECORDINGS), st.randoms(use_true_random=False), JSON)
+@given(st.sampled_from(RECORDINGS + CHATS), st.randoms(use_true_random=False), JSON)
 def test_a_wrong_value_anywhere_stops_no_reading(scratch, recording, chance, value):
     records = [json.loads(line) for line in recording.read_text().splitlines()]
-    parent = chance.choice([record for record in records if "message" in record or "payload" in record] or records)
+    parent = chance.choice(
+        [record for record in records if record.keys() & {"message", "payload", "content"}] or records
+    )
     while True:
         key = chance.choice(list(parent) if isinstance(parent, dict) else range(len(parent)))
         if not (parent[key] and isinstance(parent[key], dict | list) and chance.random() < 0.8):
@@ -59,16 +64,18 @@ def test_a_wrong_value_anywhere_stops_no_reading(scratch, recording, chance, val
     "saved", [lambda data: b"\xef\xbb\xbf" + data, lambda data: data.replace(b"\n", b"\r\n\r\n"), bytes.rstrip]
 )
 def test_a_bom_line_ends_and_blank_lines_change_nothing(scratch, saved):
-    for recording in RECORDINGS:
+    for recording in RECORDINGS + CHATS:
+        scratch.write_bytes(recording.read_bytes())
+        steps = read(scratch).steps
         scratch.write_bytes(saved(recording.read_bytes()))
-        assert (read(scratch).steps, read(scratch).skipped) == (read(recording).steps, 0)
+        assert (read(scratch).steps, read(scratch).skipped) == (steps, 0)
 
 
 def test_broken_and_oversized_lines_are_counted_and_the_rest_is_read(tmp_path):
     past = Transcript(tmp_path, "/p").passes("one")
     with past.path.open("ab") as file:
         file.write(b'{"cut\n\xff\xfe\n[]\n{"type": "user"}\n' + b"[" * 100_000 + b"\n")
-        file.write(b'{"a": "' + b"x" * transcript.MAX_LINE_BYTES + b'"}\n')
+        file.write(b'{"a": "' + b"x" * MAX_RECORD_BYTES + b'"}\n')
     first = read(past.passes("two").path)
     second = read(past.path, first.cursor)
     assert (first.skipped, [step.action for step in first.steps + second.steps]) == (6, ["one", "two"])

@@ -76,6 +76,8 @@ class _Record(Struct, rename="camel"):
 
 def read(raw: dict[str, Any], recorder: Recorder) -> None:
     match raw:
+        case {"type": "user", "id": _, "content": _} if "message" not in raw:
+            return  # Gemini CLI's.
         case {"type": "user" | "assistant"}:
             pass
         case {

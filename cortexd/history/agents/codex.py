@@ -137,7 +137,7 @@ def _exchange(item: dict[str, Any], at: datetime, recorder: Recorder) -> None:
         case {"type": "local_shell_call", "call_id": str(id), "action": action}:
             _call(id, "shell", action, recorder)
         case {"type": "custom_tool_call", "call_id": str(id), "name": "apply_patch", "input": str(patch)}:
-            _patch(id, patch, recorder)
+            record_patch(id, patch, recorder)
         case {"type": "function_call_output" | "custom_tool_call_output", "call_id": str(id), "output": output}:
             _output(recorder.cursor.aliases.pop(id, id), _text({"content": output}), at, recorder)
 
@@ -145,7 +145,7 @@ def _exchange(item: dict[str, Any], at: datetime, recorder: Recorder) -> None:
 def _call(id: str, tool: str, arguments: Any, recorder: Recorder) -> None:
     match tool, arguments:
         case ("apply_patch", {"input": str(patch)}) | (_, {"command": ["apply_patch", str(patch)]}):
-            _patch(id, patch, recorder)
+            record_patch(id, patch, recorder)
         case _, {"cmd": command} | {"command": command} if tool in _SHELL_TOOLS:
             given = msgspec.convert({"command": command, "cwd": arguments.get("workdir")}, _Command)
             recorder.shell(id, tool, _script(given.command), _folder(given.cwd, recorder))
@@ -156,7 +156,7 @@ def _call(id: str, tool: str, arguments: Any, recorder: Recorder) -> None:
             recorder.other(id, tool, "", arguments)
 
 
-def _patch(id: str, patch: str, recorder: Recorder) -> None:
+def record_patch(id: str, patch: str, recorder: Recorder) -> None:
     _, *parts = _PATCHED_FILE.split(patch)
     for path, diff in zip(parts[::2], parts[1::2], strict=True):
         recorder.edit(id, "apply_patch", path.strip(), diff)
