@@ -103,6 +103,8 @@ class Codex(Agent):
 
 def install(box):
     """Puts the clients on the sandbox's PATH, where setup looks for them, and that PATH into login shells."""
+    for agent in AGENTS:
+        programs.client(agent.program)
     node = os.path.dirname(programs.program("node", "nodejs"))
     box.env["PATH"] += f":{programs.CLIENTS}:{node}"
     (box.home / ".bash_profile").write_text(f"PATH='{box.env['PATH']}'\n")

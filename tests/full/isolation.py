@@ -32,7 +32,11 @@ os.execv(command[0], command)
 @contextlib.contextmanager
 def isolated(command, **options):
     """The process, and the socket that listens at its `ADDRESS`. What it leaves in its process group is ended."""
-    unshare = [program("unshare", "util-linux"), "--net", *["--map-root-user"] * (os.geteuid() != 0)]
+    unshare = [program("unshare", "util-linux"), "--net"]
+    if os.geteuid() != 0:
+        # Not mapped to root: Codex keeps a folder in /tmp for each user id. The capabilities are for `ip` alone.
+        unshare += ["--map-current-user", "--keep-caps"]
+        command = [program("setpriv", "util-linux"), "--ambient-caps=-all", "--inh-caps=-all", *command]
     near, far = socket.socketpair()
     with far:
         inside = [sys.executable, "-I", "-S", "-c", _ENTER, program("ip", "iproute2"), *command]
