@@ -18,8 +18,12 @@ run: install
 test: lint
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
 
-test-full: install
+test-full: .venv/.full
 	$(BIN)/pytest --quiet --numprocesses 2 tests/full
+
+.venv/.full: .venv/.installed tests/full/requirements.txt
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --requirement tests/full/requirements.txt
+	@touch $@
 
 clients: $(CLIENTS)/.installed
 

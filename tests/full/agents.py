@@ -11,6 +11,7 @@ from tests.full.model import Call
 from tests.sandbox import ROOT
 
 _KEY = "not-a-key"
+_SESSIONS = 5
 
 
 class Session:
@@ -34,6 +35,16 @@ def _strings(value):
             yield from _strings(part)
 
 
+def in_some_session(check):
+    """On a busy machine a hook may rightly give up, or Codex start without its tools. So a check gets a few tries."""
+    for _ in range(_SESSIONS - 1):
+        try:
+            return check()
+        except AssertionError as error:
+            print(f"Trying another session after: {error}")
+    return check()
+
+
 class Agent:
     """A client gives its `api`, `env` and `command(prompt)`, and its calls for `shell(line)` and `tool(name)`."""
 
@@ -53,6 +64,12 @@ class Agent:
             output, _ = process.communicate()
         assert (process.returncode, len(requests)) == (0, len(script) + 1), output
         return Session(requests)
+
+    def gets(self, call, answer):
+        def check():
+            assert answer in self.session("Use your memory", call).after[0]
+
+        in_some_session(check)
 
 
 class ClaudeCode(Agent):
@@ -99,6 +116,9 @@ class Codex(Agent):
 
     def tool(self, name, **arguments):
         return Call("exec", f"text(await tools.mcp__cortex__{name}({json.dumps(arguments)}));")
+
+
+AGENTS = [ClaudeCode, Codex]
 
 
 def install(box):

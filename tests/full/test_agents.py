@@ -2,21 +2,20 @@
 
 import os
 import pty
+import re
 import subprocess
 
 import pytest
 
 from cortex_client import launch
 from cortex_client.protocol import ListLessons
-from tests.full.agents import ClaudeCode
+from tests.full.agents import AGENTS, ClaudeCode, Codex, in_some_session
 from tests.full.isolation import isolated
 from tests.full.programs import program
 from tests.sandbox import eventually
 
 FAILS, PASSES = "python -m pytest", "PYTHONPATH=src python -m pytest"
 ERROR, FIX = "No module named 'ledger'", "PYTHONPATH=src"
-AGENTS = [ClaudeCode]
-_SESSIONS = 5
 
 
 @pytest.fixture(params=AGENTS, ids=lambda agent: agent.name)
@@ -28,24 +27,17 @@ def connect(box):
     box.run("cortexctl", "setup", "--yes", "--no-service")
 
 
-def learn(agent):
+def recover(agent):
     session = agent.session("Run the tests", FAILS, PASSES)
     assert ERROR in session.after[0]
     assert "1 passed" in session.after[1]
     assert FIX not in session.first + session.after[0]
-    client = agent.box.client()
+
+
+def has_learnt(box):
+    client = box.client()
     (lesson,) = eventually(lambda: client.call(ListLessons()), 60)
     assert (lesson.trigger, lesson.status) == (FAILS, "verified")
-
-
-def in_some_session(check):
-    """On a busy machine a hook may rightly give up, so what must be told gets a few sessions."""
-    for _ in range(_SESSIONS - 1):
-        try:
-            return check()
-        except AssertionError as error:
-            print(f"Trying another session after: {error}")
-    return check()
 
 
 def is_told_the_lesson(agent):
@@ -53,7 +45,8 @@ def is_told_the_lesson(agent):
         session = agent.session("Are the totals right?", f"{FAILS} -q")
         assert f"Run `{PASSES}` instead." in session.first
         assert ERROR in session.after[0]
-        assert FIX in session.after[0]
+        assert re.search(f"Cortex expects .* to fail .*{FIX}", session.after[0])
+        assert re.search(f"As Cortex expected .*{FIX}", session.after[0])
         return session
 
     return in_some_session(check)
@@ -79,13 +72,31 @@ def test_a_client_has_no_network_but_loopback():
 
 def test_a_recovery_is_told_to_the_next_session_until_cortex_is_removed(machine, agent):
     connect(machine)
-    learn(agent)
+    recover(agent)
+    has_learnt(machine)
     assert is_told_the_lesson(agent).names_cortex()
     assert machine.run("git", "status", "--porcelain").stdout == ""
     machine.run("cortexctl", "setup", "--remove", "--yes")
     is_told_nothing(agent)
     assert machine.run("git", "status", "--porcelain").stdout == ""
-    assert not launch.try_connect(str(machine.store))
+    assert not launch.is_locked(str(machine.store))
+
+
+def test_setup_learns_from_a_session_that_came_before_it(machine, agent):
+    recover(agent)
+    is_told_nothing(agent)
+    connect(machine)
+    is_told_the_lesson(agent)
+
+
+@pytest.mark.parametrize(("learner", "told"), [(ClaudeCode, Codex), (Codex, ClaudeCode)])
+def test_one_agent_learns_and_the_other_is_told(machine, learner, told):
+    connect(machine)
+    machine.run("cortexctl", "stop")  # As after a reboot: the agent's hook or shim has to start it.
+    recover(learner(machine))
+    assert launch.is_locked(str(machine.store))
+    has_learnt(machine)
+    is_told_the_lesson(told(machine))
 
 
 def test_an_approved_rule_stops_a_command_once(machine, agent):
@@ -102,10 +113,9 @@ def test_an_approved_rule_stops_a_command_once(machine, agent):
 
 def test_what_is_saved_in_one_session_is_found_in_the_next(machine, agent):
     connect(machine)
-    agent.session(
-        "Note it", agent.tool("mem_save", title="Invoices round half-even", content="The auditors ask for it.")
-    )
-    (note,) = machine.ctl("search", "auditors")
+    save = agent.tool("mem_save", title="Invoices round half-even", content="The auditors ask for it.")
+    search = agent.tool("mem_search", query="how do we round invoices?")
+    agent.gets(save, "Memory saved")
+    agent.gets(search, "The auditors ask for it.")
+    (note,) = machine.ctl("search", "auditors", "--type", "manual")
     assert (note["title"], note["project"]) == ("Invoices round half-even", "ledger")
-    session = agent.session("Look it up", agent.tool("mem_search", query="how do we round invoices?"))
-    assert "The auditors ask for it." in session.after[0]
