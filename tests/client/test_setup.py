@@ -1,15 +1,43 @@
 import json
+import os
+import pty
+import re
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
 
 import pytest
 
 from cortex_client import hook
+from cortex_client.cli import history
+from cortex_client.cli.main import cli
 from cortex_client.protocol import ListWatched
-from tests.sandbox import eventually
+from cortex_client.setup.agents import NAMES
+from tests.sandbox import BIN, eventually
 from tests.transcripts import Transcript
 
-pytestmark = pytest.mark.installed
-
 THEIRS = {"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
+FILES = [
+    ".claude.json",
+    ".claude/settings.json",
+    ".codex/config.toml",
+    ".codex/hooks.json",
+    ".config/Code/User/mcp.json",
+    ".config/opencode/opencode.json",
+    ".cursor/mcp.json",
+    ".gemini/settings.json",
+]
+
+
+@pytest.fixture(autouse=True)
+def programs(box):
+    """The PATH, with no agent of this machine on it."""
+    (folder := box.home / "bin").mkdir()
+    for name in ("git", "sh", "env"):
+        (folder / name).symlink_to(shutil.which(name))
+    box.env["PATH"] = f"{BIN}:{folder}"
+    return folder
 
 
 @pytest.fixture
@@ -18,14 +46,32 @@ def settings(box):
     return box.home / ".claude/settings.json"
 
 
+def run(box, *options, **how):
+    return box.run("cortexctl", "setup", "--yes", "--no-service", *options, **how)
+
+
 def setup(box, *options):
-    return box.run("cortexctl", "setup", "claude-code", "--yes", "--no-service", *options).stdout
+    return run(box, "claude-code", *options).stdout
+
+
+def tree(box):
+    """All that is outside the store."""
+    paths = {str(path.relative_to(box.home)): path for path in box.home.rglob("*")}
+    outside = {name: path for name, path in paths.items() if not name.startswith((".cortex", "bin", "ledger"))}
+    return {name: path.is_file() and path.read_bytes() for name, path in outside.items()}
+
+
+def lay(box, name, text):
+    (file := box.home / name).parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    return file
 
 
 def installed(settings, event):
     return json.loads(settings.read_bytes())["hooks"][event][-1]["hooks"][0]["command"]
 
 
+@pytest.mark.installed
 def test_what_it_installs_works_without_path_or_variables(box, settings):
     Transcript(box.home / ".claude/projects/p", box.folder).recovers()
     setup(box)
@@ -69,13 +115,22 @@ def test_removal_works_when_the_daemon_does_not(box, settings):
     setup(box)
     box.run("cortexctl", "stop")
     (box.store / "cortex.yaml").write_text("typo: 1")
-    assert "typo" in box.refusal("setup", "--remove", "--yes")
+    assert "typo" in box.refusal("setup", "--remove", "--yes", "--no-service")
     assert not settings.exists()
 
 
-def test_it_says_so_if_hooks_are_switched_off(box, settings):
-    settings.write_text('{"disableAllHooks": true}')
-    assert "disableAllHooks" in box.run("cortexctl", "setup", "--yes").stderr
+@pytest.mark.parametrize(
+    ("agent", "name", "text", "remedy"),
+    [
+        ("claude-code", ".claude/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false", "features.hooks"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}', "hooksConfig.enabled"),
+        ("gemini", ".gemini/settings.json", '{"mcp": {"allowed": ["other"]}}', "mcp.allowed"),
+    ],
+)
+def test_it_says_so_if_the_agent_is_set_not_to_use_it(box, agent, name, text, remedy):
+    lay(box, name, text)
+    assert remedy in run(box, agent).stderr
 
 
 def test_later_edits_survive_removal(box, settings):
@@ -97,15 +152,15 @@ def test_later_edits_survive_removal(box, settings):
 )
 def test_a_file_that_it_cannot_merge_stops_it_before_any_change(box, settings, name, text):
     (box.home / name).write_text(text)
-    assert name in box.refusal("setup", "claude-code", "--yes")
+    assert name in box.refusal("setup", "claude-code", "--yes", "--no-service")
     assert [file.read_text() for file in (settings, box.home / ".claude.json") if file.exists()] == [text]
 
 
 @pytest.mark.parametrize(("answer", "changes"), [("y\n", True), ("n\n", False), ("", False)])
 def test_it_previews_and_asks(box, settings, answer, changes):
-    done = box.run("cortexctl", "setup", "claude-code", stdin=answer, check=False)
+    done = box.run("cortexctl", "setup", "claude-code", "--no-service", stdin=answer, check=False)
     assert str(settings) in done.stdout
-    assert (settings.exists(), done.returncode == 0) == (changes, changes)
+    assert (settings.exists(), box.store.exists(), done.returncode == 0) == (changes, changes, changes)
 
 
 def test_claude_config_dir_is_respected(box):
@@ -117,7 +172,144 @@ def test_claude_config_dir_is_respected(box):
 
 def test_the_core_tools_are_installed_until_the_user_chooses_others(box, settings):
     def installed(*options):
-        box.run("cortexctl", "setup", "--yes", "--no-service", *options)
+        run(box, *options)
         return json.loads((box.home / ".claude.json").read_text())["mcpServers"]["cortex"]["args"]
 
     assert [installed()[1], installed("--tools", "all")[1], installed()[1]] == ["core", "all", "all"]
+
+
+def test_every_agent_is_connected_once_and_removal_leaves_no_trace(box):
+    (box.home / ".cursor").mkdir()
+    before = tree(box)
+    done = box.run("cortexctl", "setup", *NAMES, "--no-service", stdin="y\n")
+    after = tree(box)
+    assert (sorted(name for name in after if after[name]), done.stderr.count("?")) == (FILES, 1)
+    assert all(str(box.home / name) in done.stdout for name in FILES)
+    assert [str(Path(folder).relative_to(box.home)) for folder in box.client().call(ListWatched())] == [
+        ".claude/projects",
+        ".codex/archived_sessions",
+        ".codex/sessions",
+        ".gemini/tmp",
+        ".local/share/opencode",
+    ]
+    assert tomllib.loads(after[".codex/config.toml"].decode())["mcp_servers"]["cortex"]["env_vars"] == ["CORTEX_OFF"]
+    assert ("nothing to change" in run(box).stdout, tree(box)) == (True, after)
+    run(box, "--remove", "opencode")
+    assert (box.store / "cortexd.sock").exists()
+    run(box, "--remove")
+    assert (tree(box), (box.store / "cortexd.sock").exists()) == (before, False)
+
+
+def test_it_finds_agents_by_their_program_or_their_folder(box, programs):
+    assert "found no agent" in box.refusal("setup", "--yes", "--no-service")
+    assert "nothing to change" in run(box, "--remove").stdout
+    assert not box.store.exists()
+    (programs / "codex").touch(0o755)
+    (box.home / ".cursor").mkdir()
+    printed = run(box).stdout
+    assert ("Codex and Cursor are connected" in printed, "run /hooks" in printed) == (True, True)
+
+
+def test_the_summary_counts_all_that_is_known_whoever_read_it(box):
+    Transcript(box.home / ".claude/projects/p", box.folder).recovers()
+    for printed in (setup(box), setup(box)):
+        assert "1 session in 1 project, and has 1 lesson" in printed
+        assert ("PYTHONPATH=src" in printed, "keywords only" in printed) == (True, True)
+
+
+def test_the_bar_is_drawn_only_at_a_terminal(box):
+    Transcript(box.home / ".claude/projects/p", box.folder).recovers()
+    assert run(box).stderr == ""
+    screen, terminal = pty.openpty()
+    command = ["cortexctl", "setup", "--no-service"]
+    done = subprocess.run(command, env=box.env | {"TERM": "xterm"}, stdout=subprocess.PIPE, stderr=terminal, check=True)
+    os.write(terminal, b"end")
+    assert (b"0/1" in os.read(screen, 4000), b"\x1b" in done.stdout) == (True, False)
+    os.close(screen), os.close(terminal)
+
+
+def test_an_interrupt_while_learning_leaves_it_connected_and_reading_on(box, cortex, monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    Transcript(box.home / ".claude/projects/p", box.folder).recovers()
+    monkeypatch.setattr(history, "read_transcripts", interrupt)
+    cli.main(["setup", "--yes", "--no-service"], standalone_mode=False)
+    assert "Restart Claude Code" in capsys.readouterr().out
+    assert eventually(lambda: box.ctl("lessons"))
+
+
+@pytest.mark.parametrize("mode", [0o644, 0o444])
+def test_a_broken_or_read_only_file_costs_only_its_own_agent(box, mode):
+    file = lay(box, ".codex/config.toml", text := "model = " + "'o'" * (mode == 0o444))
+    file.chmod(mode)
+    assert str(file) in box.refusal("setup", "codex", "cursor", "--yes", "--no-service")
+    assert (list(file.parent.iterdir()), file.read_text()) == ([file], text)
+    assert (box.home / ".cursor/mcp.json").exists()
+    assert "Cursor is disconnected" in run(box, "--remove").stdout
+
+
+def test_removal_names_a_file_that_broke_and_clears_the_others(box, settings):
+    settings.write_text("{}")
+    setup(box)
+    settings.write_text(broken := settings.read_text() + "}")
+    assert str(settings) in box.refusal("setup", "--remove", "--yes", "--no-service")
+    assert (settings.read_text(), (box.home / ".claude.json").exists()) == (broken, False)
+    assert settings.with_name("settings.json.before-cortex").read_text() == "{}"
+
+
+@pytest.mark.parametrize(
+    ("home", "file", "cause"),
+    [("x" * 110, "other", "too long"), ("a/store", "a", "cannot use"), ("a", "a/cortex.yaml", "typo")],
+)
+def test_no_file_is_edited_for_a_daemon_that_cannot_start(box, settings, home, file, cause):
+    box.env["CORTEX_HOME"] = str(box.home / home)
+    lay(box, file, "typo: 1")
+    assert cause in box.refusal("setup", "cursor", "--yes", "--no-service")
+    assert not (box.home / ".cursor").exists()
+
+
+@pytest.mark.parametrize(
+    ("agent", "variable", "file"),
+    [
+        ("codex", "CODEX_HOME", "hooks.json"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/opencode.json"),
+        ("vscode", "VSCODE_PORTABLE", "user-data/User/mcp.json"),
+    ],
+)
+def test_an_agent_is_followed_to_where_its_variable_has_moved_it(box, agent, variable, file):
+    box.env[variable] = str(folder := box.home / "it's $HOME")
+    run(box, agent)
+    assert "cortex" in (folder / file).read_text()
+
+
+def test_opencode_gets_its_entry_in_the_file_that_it_has(box):
+    file = lay(box, ".config/opencode/opencode.jsonc", '{\n  "theme": "dark", // mine\n}\n')
+    run(box)
+    assert (file.read_text().count("// mine\n"), "cortex-mcp" in file.read_text()) == (1, True)
+    assert not file.with_suffix(".json").exists()
+
+
+def test_a_path_is_never_taken_for_a_variable(box):
+    box.store = box.home / 'it\'s "$HOME" ${A} {env:B}'
+    box.env["CORTEX_HOME"] = str(box.store)
+    run(box, "gemini")
+    text = (box.home / ".gemini/settings.json").read_text()
+    assert not re.search(r"\$[\w{]|\{env:", text)
+    assert "nothing to change" in run(box, "gemini").stdout
+    server, line = json.loads(text)["mcpServers"]["cortex"], installed(box.home / ".gemini/settings.json", "AfterTool")
+    for command in ([server["command"], *server["args"]], ["/bin/sh", "-c", line]):
+        box.run("cortexctl", "stop")
+        box.run("env", "-i", f"HOME={box.home}", "CORTEX_SEARCH_VECTOR=false", *command, stdin='{"id": 1}\n')
+        assert eventually((box.store / "cortexd.sock").exists)
+
+
+@pytest.mark.parametrize("command", [f"{BIN}/python3 -I -S {hook.__file__}", f"{BIN}/cortex-hook"])
+def test_a_hook_that_works_is_not_reworded_or_doubled(box, command):
+    run(box, "codex")
+    file, start = box.home / ".codex/hooks.json", f"CORTEX_HOME={box.store} {command} codex"
+    ending = " || true" if command.endswith("cortex-hook") else " 2>/dev/null || true # cortex-hook"
+    file.write_text(trusted := file.read_text().replace(installed(file, "Stop"), start + ending))
+    run(box, "codex")
+    assert file.read_text() == trusted

@@ -1,6 +1,7 @@
 """cortexctl setup: connect the agents, or disconnect them."""
 
 import os
+import time
 from dataclasses import dataclass, field
 
 import click
@@ -11,12 +12,14 @@ from cortex_client.cli.options import check_tools, confirm, yes_option
 from cortex_client.cli.output import count, flat, listed, note, say
 from cortex_client.connection import Client
 from cortex_client.errors import CortexError
-from cortex_client.protocol import GetStatus, ListProjects
+from cortex_client.protocol import GetStatus, Lesson, ListProjects
 from cortex_client.setup.agent import Agent
 from cortex_client.setup.agents import NAMES, known
 from cortex_client.setup.change import Change
 
 _LESSONS_SHOWN = 3
+# Enough to load a model that is on the disk. A download is not waited for.
+_MODEL_WAIT_SECONDS = 2
 
 
 @dataclass
@@ -66,14 +69,18 @@ def _connect(agents: list[Agent], yes: bool) -> list[_Part]:
         connected, changed = [agent for agent, _ in done], [agent for agent, part in done if part.changes]
         state = "connected." if changed else "already connected; nothing to change."
         say(f"{_subject([agent.title for agent in connected])} {state}", bold=True)
-        _learn(client, connected)
-        _say_what_is_left(connected, changed)
+        try:
+            _learn(client, connected)
+        except KeyboardInterrupt:
+            say("\nCortex reads on in the background. `cortexctl wait` shows how far it is.")
+        finally:
+            _say_what_is_left(connected, changed)
     return parts
 
 
 def _disconnect(agents: list[Agent], yes: bool) -> list[_Part]:
     client = Client()
-    is_last = not any(agent.is_connected() for agent in known() if agent.name not in [one.name for one in agents])
+    is_last = {agent.name for agent in known() if agent.is_connected()} <= {agent.name for agent in agents}
     parts = [_plan(agent.title, agent.changes(client, remove=True), whole=False) for agent in agents]
     if any(part.changes for part in parts):
         _ask(parts, yes)
@@ -83,7 +90,8 @@ def _disconnect(agents: list[Agent], yes: bool) -> list[_Part]:
         say(f"{_subject([agent.title for agent in cleared])} disconnected.", bold=True)
         say(f"Sessions that are open keep Cortex until they end. The memories stay in {launch.default_home()}.")
     elif not any(part.problems for part in parts):
-        say(f"{f'{agents[0].title} is not' if len(agents) == 1 else 'No such agent is'} connected; nothing to change.")
+        nobody = "No agent is" if len(agents) == len(NAMES) else f"{_subject([one.title for one in agents])} not"
+        say(f"{nobody} connected; nothing to change.")
     if is_last and os.path.isdir(launch.default_home()) and not any(part.problems for part in parts):
         client.stop_daemon()
     return parts
@@ -131,19 +139,23 @@ def _apply(parts: list[_Part], whole: bool) -> None:
 
 def _learn(client: Client, agents: list[Agent]) -> None:
     if folders := [str(folder) for agent in agents for folder in agent.history if os.path.isdir(folder)]:
-        try:
-            counts = history.read_transcripts(client, folders)
-        except KeyboardInterrupt:
-            say("\nCortex reads on in the background. `cortexctl wait` shows how far it is.")
-            return
-        for cause in counts.unreadable:
+        for cause in history.read_transcripts(client, folders).unreadable:
             note(f"Could not read {cause}")
     _say_what_is_known(client)
-    for model in client.call(GetStatus()).models:
-        causes = {"loading": "until the embedding model has loaded", "off": "since search.vector is off"}
-        if model.state != "ready":
-            cause = causes.get(model.state) or f"since the embedding model is not there: {flat(model.error or '')}"
-            say(f"\nSearch is by keywords only, {cause.rstrip('.')}.")
+    _say_how_search_works(client)
+
+
+def _say_how_search_works(client: Client) -> None:
+    give_up = time.monotonic() + _MODEL_WAIT_SECONDS
+    while (model := client.call(GetStatus()).models[0]).state == "loading" and time.monotonic() < give_up:
+        time.sleep(0.1)
+    match model.state:
+        case "loading":
+            say("\nSearch is by keywords only for now: the embedding model is not loaded yet.")
+        case "unavailable":
+            say("\nSearch is by keywords only: the embedding model is not there. `cortexctl status` says why.")
+        case "off":
+            say("\nSearch is by keywords only, since search.vector is off.")
 
 
 def _say_what_is_known(client: Client) -> None:
@@ -152,21 +164,22 @@ def _say_what_is_known(client: Client) -> None:
     if not sessions:
         say("There are no past sessions to learn from. Cortex learns as you work.")
         return
-    lessons, read = (
-        history.best_lessons(client),
-        f"{count(sum(sessions), 'session')} in {count(len(sessions), 'project')}",
-    )
+    read = f"{count(sum(sessions), 'session')} in {count(len(sessions), 'project')}"
+    lessons = history.best_lessons(client)
     if not lessons:
         say(f"Cortex knows {read}. It has no lesson yet: that takes a command that fails, is fixed and passes.")
         return
     say(f"Cortex knows {read}, and has {count(len(lessons), 'lesson')}:\n")
-    for lesson in lessons[:_LESSONS_SHOWN]:
+    unlike: dict[str, Lesson] = {}
+    for lesson in lessons:
+        unlike.setdefault(lesson.prevention, lesson)
+    for lesson in (shown := list(unlike.values())[:_LESSONS_SHOWN]):
         say(f"  {lesson.project}: {flat(lesson.trigger or 'rule', 80)}", bold=True)
         if lesson.failure:
             say(f"    {flat(lesson.failure, 110)}")
         say(f"    {flat(lesson.prevention)}")
-    if len(lessons) > _LESSONS_SHOWN:
-        say(f"  ... and {len(lessons) - _LESSONS_SHOWN:,} more: cortexctl lessons --all")
+    if len(lessons) > len(shown):
+        say(f"  ... and {len(lessons) - len(shown):,} more: cortexctl lessons --all")
 
 
 def _say_what_is_left(connected: list[Agent], changed: list[Agent]) -> None:

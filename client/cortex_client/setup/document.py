@@ -33,6 +33,8 @@ class Document(ABC):
                 raise ValueError(f"{'.'.join(map(str, keys[:depth]))} is not {noun}")
         if self.get(*keys) != value:
             self._load(self._with(keys, value))
+        if self.get(*keys) != value:
+            raise ValueError("Cortex cannot edit a file that is laid out as this one is")
 
     def drop(self, keys: Keys) -> None:
         if self.get(*keys) is not None:

@@ -36,7 +36,7 @@ class Json(Document):
         if self.has_trailing_commas:
             plain = _blanked(_TRAILING_COMMA, plain)
         self._plain = plain
-        if not isinstance(data := json.loads(plain) if plain.strip() else {}, dict):
+        if not isinstance(data := json.loads(plain, parse_constant=_refuse) if plain.strip() else {}, dict):
             raise ValueError("it does not hold an object")
         return data
 
@@ -85,7 +85,8 @@ class Json(Document):
         if comma == end:
             comma, end = None, end + 1
         # What follows on its line stays on that line, and above all out of a comment on the line before.
-        ends_container = end == closer and text[start - 1] == self._code[start - 1]
+        in_comment = any(found.end() == start and found[0].startswith("//") for found in _COMMENT.finditer(text))
+        ends_container = not text[end:closer].strip() and not in_comment
         if "\n" in text[start : item.start] and not _LINE_END.match(text, end) and not ends_container:
             start = item.start
         if len(items) == 1 and not (text[parent + 1 : start] + text[end:closer]).strip():
@@ -141,6 +142,10 @@ class JsonWithComments(Json):
 
 class Jsonc(JsonWithComments):
     has_trailing_commas = True
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not a JSON value")
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:

@@ -1,6 +1,8 @@
 """An edit of someone else's settings: merged, backed up and reversible."""
 
 import shutil
+from codecs import BOM_UTF8
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +11,6 @@ from cortex_client.setup import files
 from cortex_client.setup.command import Command
 from cortex_client.setup.document import Document
 from cortex_client.setup.entries import Entry, take_out
-
-_BOM = "\ufeff".encode()
 
 
 @dataclass
@@ -41,13 +41,7 @@ class SettingsFile:
             return b"cortex-mcp" in data or b"cortex-hook" in data
 
     def added(self, data: bytes | None) -> bytes:
-        document = self._parse(data)
-        try:
-            for entry in self.entries:
-                entry.add(document)
-        except ValueError as error:
-            raise CortexError(f"{self.path} was left alone: {error}") from None
-        return _encoded(document, data)
+        return self._edited(data, lambda entry, document: entry.add(document))
 
     def removed(self, data: bytes) -> bytes | None:
         """None if there was no such file before, and nothing else is in it."""
@@ -61,14 +55,20 @@ class SettingsFile:
         return original if is_untouched and (original is not None or not self.path.is_symlink()) else without
 
     def _without(self, data: bytes, original: bytes | None) -> bytes:
-        document = self._parse(data)
         try:
             before = self._parse(original)
         except CortexError:
             before = self._parse(None)
-        for entry in self.entries:
-            take_out(entry, document, before)
-        return _encoded(document, data)
+        return self._edited(data, lambda entry, document: take_out(entry, document, before))
+
+    def _edited(self, data: bytes | None, edit: Callable[[Entry, Document], None]) -> bytes:
+        document = self._parse(data)
+        try:
+            for entry in self.entries:
+                edit(entry, document)
+            return BOM_UTF8 * (data or b"").startswith(BOM_UTF8) + document.text.encode()
+        except ValueError as error:
+            raise CortexError(f"{self.path} was left alone: {error}") from None
 
     def _parse(self, data: bytes | None) -> Document:
         try:
@@ -110,10 +110,13 @@ class Edit:
 
     def apply(self) -> None:
         path, backup = self.file.path, self.file.backup
-        data, is_first = files.read(path), not self.file.holds_cortex()
-        changed = data if self.remove and is_first else self._changed(data)
+        while True:
+            data, is_bare = files.read(path), not self.file.holds_cortex()
+            changed = data if self.remove and is_bare else self._changed(data)
+            if files.read(path) == data:  # A running Claude Code writes its state, of many megabytes, at any time.
+                break
         try:
-            if is_first and not self.remove:
+            if is_bare and not self.remove:
                 backup.unlink(missing_ok=True)
                 if data is not None:
                     shutil.copy2(path, backup)
@@ -124,9 +127,9 @@ class Edit:
             if self.remove:
                 backup.unlink(missing_ok=True)
         except OSError as error:
-            if is_first and not self.remove and backup.exists():
+            if is_bare and not self.remove and backup.exists():
                 backup.unlink()
-            raise CortexError(f"cannot write {error.filename or path}: {error.strerror}") from None
+            raise CortexError(f"cannot write {path}: {error.strerror}; mend that and try again") from None
 
     def _changed(self, data: bytes | None) -> bytes | None:
         return self.file.removed(data or b"") if self.remove else self.file.added(data)
@@ -137,7 +140,3 @@ class Edit:
             return self.file.backup.exists() and bool(self.file.load().text)
         except (CortexError, OSError):
             return False
-
-
-def _encoded(document: Document, like: bytes | None) -> bytes:
-    return _BOM * (like or b"").startswith(_BOM) + document.text.encode(errors="backslashreplace")

@@ -38,10 +38,11 @@ class Toml(Document):
     def _with(self, keys: Keys, value: object) -> str:
         statements = list(_statements(self.text))
         texts = [statement.text for statement in statements]
-        for index, statement in reversed(list(enumerate(statements))):
+        for index, statement in enumerate(statements):
             if statement.holds(keys):
                 texts[index] = _edited(statement, keys, value)
                 return "".join(texts)
+        for index, statement in reversed(list(enumerate(statements))):
             is_beside = statement.keys and _starts(statement.keys, keys[:-1]) and _starts(keys[:-1], statement.table)
             if is_beside and not isinstance(value, dict):
                 texts[index] = self._ended(statement.text) + self._line(keys[len(statement.table) :], value)
