@@ -126,6 +126,7 @@ def test_removal_works_when_the_daemon_does_not(box, settings):
         ("codex", ".codex/config.toml", "[features]\nhooks = false", "features.hooks"),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}', "hooksConfig.enabled"),
         ("gemini", ".gemini/settings.json", '{"mcp": {"allowed": ["other"]}}', "mcp.allowed"),
+        ("gemini", ".gemini/mcp-server-enablement.json", '{"cortex": {"enabled": false}}', "enablement.json"),
     ],
 )
 def test_it_says_so_if_the_agent_is_set_not_to_use_it(box, agent, name, text, remedy):

@@ -41,8 +41,9 @@ def _obstacles(file: SettingsFile) -> Iterator[Obstacle]:
         yield Obstacle("the MCP server is excluded", f"Take {SERVER} out of mcp.excluded in {file.path}.")
     if (allowed := settings.get("mcp", "allowed")) and not _lists(allowed, SERVER):
         yield Obstacle("the MCP server is not among those allowed", f"Add {SERVER} to mcp.allowed in {file.path}.")
-    if SettingsFile(file.path.with_name("mcp-server-enablement.json"), Json, []).load().get(SERVER, "enabled") is False:
-        yield Obstacle("the MCP server is switched off", f"Run `gemini mcp enable {SERVER}`.")
+    switches = SettingsFile(file.path.with_name("mcp-server-enablement.json"), Json, [])
+    if switches.load().get(SERVER, "enabled") is False:
+        yield Obstacle("the MCP server is switched off", f"Take {SERVER} out of {switches.path}.")
 
 
 def _lists(names: object, name: str) -> bool:
