@@ -16,6 +16,7 @@ from cortexd import main
 from cortexd.api.channel import Hello
 from cortexd.core.database import Database
 from cortexd.core.settings import Settings
+from cortexd.history.consent import Consent
 from tests.sandbox import Sandbox
 from tests.transcripts import Transcript
 
@@ -57,9 +58,13 @@ def fill(box):
     box.run("cortexctl", "stop")
 
 
+async def no_problems():
+    return []
+
+
 async def measure(box):
     with contextlib.closing(Database(box.store / "cortex.db")) as db:
-        _, hooks = main.assemble(db, Settings())
+        _, hooks = main.assemble(db, Settings(), box.store, Consent(db, box.store))
         for name, line in LINES.items():
             times, warned = [], 0
             for call in range(CALLS):
@@ -67,7 +72,7 @@ async def measure(box):
                 event |= {"tool_name": "Bash", "tool_input": {"command": line.format(random.randrange(LESSONS))}}
                 channel = Channel(payload := json.dumps(event).encode())
                 began = time.perf_counter()
-                await hooks.serve(channel, Hello("hook", agent="claude-code", size=len(payload)))
+                await hooks.serve(channel, Hello("hook", agent="claude-code", size=len(payload)), no_problems)
                 times.append((time.perf_counter() - began) * 1000)
                 warned += bool(channel.sent)
                 await asyncio.sleep(0)

@@ -44,12 +44,14 @@ def _serve(home: Path, inherited: list[int] | None) -> bool:
     import uvloop
 
     from cortexd.api.server import turn_away
+    from cortexd.core import log
     from cortexd.main import run
 
     try:
         uvloop.run(run(tenure))
     except (CortexError, OSError) as error:
         turn_away(tenure, str(error))
+        log.last_words(home, error)
         raise
     return True
 

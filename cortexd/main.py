@@ -6,16 +6,20 @@ import functools
 import logging
 import os
 import signal
+from pathlib import Path
 
 import msgspec
 
 from cortex_client import __version__
-from cortexd.admin import importing
+from cortexd.admin import importing, storage
 from cortexd.admin.backtest import Backtest, Loop
 from cortexd.admin.backups import Backups
 from cortexd.admin.exporting import Exporter
+from cortexd.admin.forgetting.feature import Forgetting
 from cortexd.admin.health import Health
 from cortexd.admin.projects import ProjectList
+from cortexd.api import dialects
+from cortexd.api.alarm import Alarm
 from cortexd.api.hooks import Hooks
 from cortexd.api.http.door import HttpDoor
 from cortexd.api.operations import Operations
@@ -33,8 +37,11 @@ from cortexd.core.systemd import Notifier
 from cortexd.core.tenure import Tenure
 from cortexd.graph import staleness
 from cortexd.graph.relating import Graph
+from cortexd.history.consent import Consent
 from cortexd.history.digests import Digests
 from cortexd.history.ingest import History
+from cortexd.history.pulse import Pulse
+from cortexd.history.retention import Retention
 from cortexd.history.watcher import Watcher
 from cortexd.lessons.deciding import Decisions
 from cortexd.lessons.effects import Effects
@@ -66,12 +73,12 @@ _log = logging.getLogger(__name__)
 class _Parts:
     """Those from a transcript to what an agent is told. A backtest has a second set, on its own store."""
 
-    def __init__(self, db: Database, options: settings.Settings, with_vectors: bool) -> None:
-        self.projects, self.semantic, self.audit = Projects(db), Semantic(db, with_vectors), Audit(db)
+    def __init__(self, db: Database, options: settings.Settings, consent: Consent, semantic: Semantic) -> None:
+        self.projects, self.semantic, self.audit = Projects(db), semantic, Audit(db)
         self.index = Index(db, self.semantic)
         self.writer = Writer(self.index, options.memory)
         self.importance = Importance(db, self.writer, options.memory.importance_decay_half_life)
-        self.history = History(db, self.projects, Digests(db, self.projects, self.writer))
+        self.history = History(db, self.projects, Digests(db, self.projects, self.writer), consent)
         self.shelf = Shelf(self.writer, Approvals(db, self.audit))
         self.lessons = Lessons(db, self.projects, self.shelf, self.history, self.audit)
         self.boosts: dict[str, Boost] = {"importance": self.importance.boosts, "stale": staleness.boosts}
@@ -83,9 +90,9 @@ class _Parts:
         return Loop(self.history, self.lessons, self.advice)
 
 
-def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], Hooks]:
+def assemble(db: Database, options: settings.Settings, home: Path, consent: Consent) -> tuple[list[Feature], Hooks]:
     """The features, in the order in which work flows through their queues and an import loads their tables."""
-    parts = _Parts(db, options, options.search.vector)
+    parts = _Parts(db, options, consent, Semantic(db, options.search.vector, options.search.model_place(home)))
     projects, semantic, writer, importance = parts.projects, parts.semantic, parts.writer, parts.importance
     watcher = Watcher(db, parts.history.transcripts, options.history.folders)
     finder = Finder(
@@ -94,8 +101,11 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
     outcomes = Outcomes(db, projects, parts.history, parts.lessons)
     playbooks = Library(db, writer, outcomes)
     effects = Effects(parts.shelf, parts.audit)
+    pulse, backup_folder = Pulse(db, dialects.AGENTS), options.backup.place(home)
     features = [
         Feature(tables=[*tables.CORE, *store_tables.TABLES, *importing.TABLES]),
+        storage.feature(db),
+        Backups(db, backup_folder, options.backup).feature(),
         memory_tables.feature(writer),
         Notes(db, projects, writer, options.memory.dedupe_window).feature(),
         Reading(db, projects, importance).feature(),
@@ -109,6 +119,8 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         Consolidator(db, projects, writer, semantic).feature(),
         portrait.feature(db),
         ProjectList(db, projects, writer, playbooks.mine_again).feature(),
+        consent.feature(),
+        pulse.feature(),
         watcher.feature(),
         parts.history.feature(),
         parts.audit.feature(),
@@ -119,14 +131,21 @@ def assemble(db: Database, options: settings.Settings) -> tuple[list[Feature], H
         outcomes.feature(),
         playbooks.feature(),
         Intelligence(db, projects, finder, parts.fitter, options.intelligence.tokens).feature(),
-        Backtest(db.path.parent, lambda scratch: _Parts(scratch, options, with_vectors=False).loop()).feature(),
+        Backtest(
+            db.path.parent, lambda scratch: _Parts(scratch, options, consent, Semantic(scratch, False)).loop()
+        ).feature(),
+        Retention(db, parts.history.queues(), options.history.keep_steps_days).feature(),
         Reindexer(db, writer, semantic.queue).feature(),
         parts.index.feature(),
         finder.feature(),
     ]
     sections = [table for feature in features for table in feature.tables if isinstance(table, tables.Exported)]
     features += [importing.Importer(db, writer, sections).feature(), Exporter(db, sections).feature()]
-    return features, Hooks(parts.advice, watcher, parts.history.queues())
+    turns = [feature.turn for feature in features if feature.turn]
+    features += [
+        Forgetting(db, parts.shelf, parts.history, playbooks, consent, parts.audit, backup_folder, turns).feature()
+    ]
+    return features, Hooks(parts.advice, watcher, parts.history.queues(), consent, pulse, Alarm(home))
 
 
 async def run(tenure: Tenure) -> None:
@@ -134,22 +153,24 @@ async def run(tenure: Tenure) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, tenure.end)
     options = settings.load(home, os.environ)
-    log.start(home, options.logging.level, options.logging.format)
+    # systemd would keep a copy in its journal, where `forget` cannot reach.
+    log.start(home, options.logging.level, options.logging.format, also_to_stderr=not notifier.is_heard())
     pragmas = msgspec.structs.asdict(options.database.pragma)
     with contextlib.closing(Database(options.database.file(home), pragmas, options.backup.place(home))) as db:
         await queue.retry_set_aside(db)
-        supervisor, operations = Supervisor(), Operations()
-        features, hooks = assemble(db, options)
-        features.append(Backups(db, options.backup.place(home), options.backup).feature())
+        tenure.depends_on(db.path)
+        consent = Consent(db, home)
+        supervisor, operations = Supervisor(), Operations(consent)
+        features, hooks = assemble(db, options, home, consent)
         features.append(HttpDoor(home, operations, options).feature())
-        features.append(Health(tenure, db, features, supervisor).feature())
+        features.append((health := Health(tenure, db, features, supervisor, consent)).feature())
         for feature in features:
             operations.add(feature)
             for name, task in {**feature.tasks, **{one.name: one.run for one in feature.schedules}}.items():
                 supervisor.start(name, task)
         _log.info("cortexd %s is running as process %d", __version__, os.getpid())
         try:
-            async with Server(tenure, operations, hooks, options).listening():
+            async with Server(tenure, operations, hooks, health, options).listening():
                 notifier.say("READY=1")
                 beats = asyncio.create_task(notifier.beat())
                 await tenure.until_ended()

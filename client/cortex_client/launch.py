@@ -40,6 +40,14 @@ def lock_path(home: str) -> str:
     return os.path.join(home, "cortexd.lock")
 
 
+def log_path(home: str) -> str:
+    return os.path.join(home, "cortexd.log")
+
+
+def is_switched_off() -> bool:
+    return os.environ.get("CORTEX_OFF", "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
 def current_folder() -> str:
     try:
         return os.getcwd()
@@ -49,7 +57,7 @@ def current_folder() -> str:
 
 def hello(channel: str, **fields: str) -> bytes:
     """A connection's first line: a JSON object of strings."""
-    fields = {"channel": channel, "version": __version__, **fields}
+    fields = {"channel": channel, "version": __version__, "off": "yes" * is_switched_off(), **fields}
     return ("{" + ",".join(f'"{name}":{_quoted(value)}' for name, value in fields.items()) + "}\n").encode()
 
 

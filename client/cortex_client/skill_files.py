@@ -6,6 +6,7 @@ import json
 import re
 from pathlib import Path
 
+from cortex_client import launch
 from cortex_client.errors import CortexError
 from cortex_client.protocol import Playbook
 
@@ -30,16 +31,50 @@ def export(folder: Path, names: list[str], playbooks: list[Playbook]) -> dict[Pa
     """
     wanted = {folder / _name(one) / "SKILL.md": _sealed(_text(one), names[0]) for one in playbooks}
     try:
+        if wanted and (record := [str(folder.absolute()), *names]) not in (known := _exports()):
+            _exports_file().touch(0o600)
+            _exports_file().write_text(json.dumps([*known, record]))
         done = {path: _write(path, text, names) for path, text in wanted.items()}
         for path in sorted(set(folder.glob(f"{_PREFIX}*/SKILL.md")) - set(wanted)):
             if _is_as_written(_read(path), names):
-                path.unlink()
-                with contextlib.suppress(OSError):  # The user may have put other files there.
-                    path.parent.rmdir()
+                _delete(path)
                 done[path] = "removed"
     except OSError as error:
         raise CortexError(f"cannot write {error.filename}: {error.strerror}; choose another folder with --to") from None
     return done
+
+
+def withdraw(playbook_uids: list[str], text: str) -> tuple[list[str], list[str]]:
+    """Delete the skills of these playbooks, and those with this text. Returns them, and those that had to stay."""
+    endings, removed, left = tuple(_ending(uid) for uid in playbook_uids), [], []
+    for folder, *names in _exports():
+        for path in sorted(Path(folder).glob(f"{_PREFIX}*/SKILL.md")):
+            with contextlib.suppress(OSError):
+                held = _read(path)
+                if path.parent.name.endswith(endings) or (text and text.lower() in held.lower()):
+                    left.append(str(path))
+                    if _is_as_written(held, names):
+                        _delete(path)
+                        removed.append(str(path))
+    return removed, sorted(set(left) - set(removed))
+
+
+def _exports_file() -> Path:
+    return Path(launch.default_home(), "skills.json")
+
+
+def _exports() -> list[list[str]]:
+    """Each folder that skills were written to, followed by their project's names."""
+    try:
+        return list(json.loads(_exports_file().read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return []
+
+
+def _delete(path: Path) -> None:
+    path.unlink()
+    with contextlib.suppress(OSError):  # The user may have put other files there.
+        path.parent.rmdir()
 
 
 def _write(path: Path, text: str, names: list[str]) -> str:
@@ -61,7 +96,11 @@ def _name(playbook: Playbook) -> str:
     """The same for as long as the playbook is. The format allows 64 small letters, digits and single hyphens."""
     subject = (playbook.command or Path(playbook.anchor).stem).lower()[:_LONGEST_SUBJECT]
     words = re.findall("[a-z0-9]+", f"{playbook.kind} {subject}")
-    return _PREFIX + "-".join([*words, _hash(playbook.uid)[:6]])
+    return _PREFIX + "-".join(words) + _ending(playbook.uid)
+
+
+def _ending(uid: str) -> str:
+    return f"-{_hash(uid)[:6]}"
 
 
 def _text(playbook: Playbook) -> str:

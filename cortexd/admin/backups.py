@@ -25,7 +25,12 @@ class Backups:
 
     def feature(self) -> Feature:
         schedules = [Schedule(self._db, "backup", self._options.interval, self._rotate)] if self._options.keep else []
-        return Feature({MakeBackup: self.make}, schedules=schedules, checks={"backups": self._check}, turn=self._turn)
+        return Feature(
+            {MakeBackup: self.make},
+            schedules=schedules,
+            checks={"backups": lambda project: self._db.read(self._check, project)},
+            turn=self._turn,
+        )
 
     async def make(self, request: MakeBackup, caller: Caller) -> Backup:
         file = Path(caller.folder, request.path) if request.path else self._folder

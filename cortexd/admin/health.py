@@ -6,32 +6,35 @@ from collections.abc import Sequence
 from cortex_client import __version__
 from cortex_client.errors import CortexError
 from cortex_client.protocol import Diagnose, Finding, GetStatus, QueueStatus, Status, Stop, Wait
-from cortexd.core.database import Connection, Database
-from cortexd.core.feature import Caller, Feature
+from cortexd.core.database import Database
+from cortexd.core.feature import Caller, Check, Feature, Result
 from cortexd.core.queue import drain
 from cortexd.core.supervisor import Supervisor
 from cortexd.core.tenure import Tenure
+from cortexd.history.consent import Consent
 from cortexd.store import names
 
 
 class Health:
-    def __init__(self, tenure: Tenure, db: Database, features: Sequence[Feature], supervisor: Supervisor) -> None:
-        self._tenure, self._db, self._features, self._supervisor = tenure, db, features, supervisor
+    def __init__(
+        self, tenure: Tenure, db: Database, features: Sequence[Feature], supervisor: Supervisor, consent: Consent
+    ) -> None:
+        self._tenure, self._db, self._features = tenure, db, features
+        self._supervisor, self._consent = supervisor, consent
         self._queues = [queue for feature in features for queue in feature.queues]
+        self._vitals: dict[str, Check] = {"daemon": self._check_daemon, "queues": self._check_queues}
+        self._vitals |= {name: check for feature in features for name, check in feature.vitals.items()}
+        self._checks = self._vitals | {name: check for feature in features for name, check in feature.checks.items()}
 
     def feature(self) -> Feature:
-        return Feature(
-            {GetStatus: self.status, Diagnose: self.diagnose, Wait: self.wait, Stop: self.stop},
-            checks={"store": _check_store},
-        )
+        return Feature({GetStatus: self.status, Diagnose: self.diagnose, Wait: self.wait, Stop: self.stop})
+
+    async def problems(self) -> list[str]:
+        findings = [await _finding(name, check, None) for name, check in self._vitals.items()]
+        return [finding.message for finding in findings if finding.status == "error"]
 
     async def status(self, request: GetStatus, caller: Caller) -> Status:
-        queues, tasks = [await queue.status() for queue in self._queues], self._supervisor.statuses
-        problems = [self._db.fault] if self._db.fault else []
-        problems += [f"task {task.name} is restarting: {task.error}" for task in tasks if task.state != "running"]
-        problems += [
-            f"queue {queue.name} has set {queue.failed} aside: {queue.error}" for queue in queues if queue.failed
-        ]
+        problems = await self.problems()
         return Status(
             os.getpid(),
             __version__,
@@ -39,23 +42,19 @@ class Health:
             problems,
             str(self._tenure.home),
             self._db.last_write,
-            tasks,
-            queues,
+            self._supervisor.statuses,
+            [await queue.status() for queue in self._queues],
             [model for feature in self._features for model in feature.models()],
             [await schedule.status() for feature in self._features for schedule in feature.schedules],
             [address for feature in self._features for address in feature.addresses()],
+            self._consent.paused(),
         )
 
     async def diagnose(self, request: Diagnose, caller: Caller) -> list[Finding]:
-        checks = {name: check for feature in self._features for name, check in feature.checks.items()}
-        if (wanted := request.check.strip().lower()) not in ("", "daemon", *checks):
-            raise CortexError(f"check must be one of {', '.join(['daemon', *checks])}", "invalid")
+        if (wanted := request.check.strip().lower()) not in ("", *self._checks):
+            raise CortexError(f"check must be one of {', '.join(self._checks)}", "invalid")
         project = await self._db.read(names.one_or_all, request.project)
-        findings = [_daemon(await self.status(GetStatus(), caller))] if wanted in ("", "daemon") else []
-        for name, check in checks.items():
-            if wanted in ("", name):
-                findings.append(Finding(name, *await self._db.read(check, project)))
-        return findings
+        return [await _finding(name, check, project) for name, check in self._checks.items() if wanted in ("", name)]
 
     async def wait(self, request: Wait, caller: Caller) -> list[QueueStatus]:
         for feature in self._features:
@@ -67,19 +66,28 @@ class Health:
     async def stop(self, request: Stop, caller: Caller) -> None:
         self._tenure.end()
 
+    async def _check_daemon(self, project: str | None) -> Result:
+        failing = [task for task in self._supervisor.statuses if task.state != "running"]
+        problems = list(dict.fromkeys(filter(None, (self._db.damage, self._db.fault))))
+        if problems := problems + [f"task {task.name} is restarting: {task.error}" for task in failing]:
+            return "error", "; ".join(problems), "Mend that, and run `cortexctl stop`. `cortexctl logs` has more."
+        if paused := self._consent.paused():
+            until = f" until {paused.until.astimezone():%Y-%m-%d %H:%M}" if paused.until else ""
+            return "warning", f"Cortex is paused{until}.", "`cortexctl resume` ends the pause."
+        return "ok", f"cortexd {__version__} is running as process {os.getpid()}.", ""
 
-def _daemon(status: Status) -> Finding:
-    if status.problems:
-        return Finding("daemon", "error", "; ".join(status.problems), f"See cortexd.log in {status.home}.")
-    if lacking := [model for model in status.models if model.state == "unavailable"]:
-        cause = f"Search uses keywords only: {lacking[0].error}"
-        return Finding("daemon", "warning", cause, "The download is tried again every five minutes.")
-    return Finding("daemon", "ok", "Its tasks run, and no job has been set aside.")
+    async def _check_queues(self, project: str | None) -> Result:
+        queues = [await queue.status() for queue in self._queues]
+        if failed := [f"queue {one.name} has set {one.failed} aside: {one.error}" for one in queues if one.failed]:
+            return "error", "; ".join(failed), "Mend that, and run `cortexctl stop`: the next start tries them again."
+        waiting = [f"{one.pending:,} in {one.name}" for one in queues if one.pending]
+        return "ok", f"Jobs wait: {', '.join(waiting)}." if waiting else "No job waits.", ""
 
 
-def _check_store(db: Connection, project: str | None) -> tuple[str, str, str]:
-    faults = [line for line in db.column("PRAGMA quick_check(3)") if line != "ok"]
-    faults += [f"a row of {table} refers to one that is gone" for table in set(db.column("PRAGMA foreign_key_check"))]
-    if faults:
-        return "error", "; ".join(faults), "Run `cortexctl export`, and import that into a new CORTEX_HOME."
-    return "ok", "SQLite finds no damage.", ""
+async def _finding(name: str, check: Check, project: str | None) -> Finding:
+    """A store that cannot be read is what a check is there to report."""
+    try:
+        return Finding(name, *await check(project))
+    except CortexError as error:
+        cause, _, remedy = str(error).partition("; ")
+        return Finding(name, "error", cause, remedy)

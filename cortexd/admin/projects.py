@@ -34,7 +34,7 @@ class ProjectList:
     def feature(self) -> Feature:
         return Feature(
             {p.ListProjects: self.listed, p.GetCurrentProject: self.current, p.MergeProjects: self.merge},
-            checks={"projects": _check},
+            checks={"projects": lambda project: self._db.read(_check, project)},
         )
 
     async def listed(self, request: p.ListProjects, caller: Caller) -> list[p.Project]:

@@ -12,6 +12,8 @@ from cortex_client.launch import MAX_MESSAGE_BYTES, WELCOME
 class Hello(Struct):
     channel: Literal["rpc", "hook", "mcp"]
     version: str = ""
+    off: str = ""
+    """Not empty if the client runs with CORTEX_OFF."""
     folder: str = "/"
     terminal: str = ""
     """Not empty if a person is at the client's standard input."""

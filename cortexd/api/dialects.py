@@ -15,7 +15,7 @@ from cortexd.core.text import storable
 from cortexd.history.agents import claude_code, codex, gemini
 from cortexd.history.model import Step
 
-_AGENTS = (claude_code.AGENT, codex.AGENT, gemini.AGENT)
+AGENTS = (claude_code.AGENT, codex.AGENT, gemini.AGENT)
 _GEMINIS_EVENTS = {
     "BeforeAgent": "UserPromptSubmit",
     "BeforeTool": "PreToolUse",
@@ -64,8 +64,8 @@ class Event(Struct):
 
 def read(agent: str, payload: bytes) -> Event | None:
     """None for Cursor's. It can run the hooks in Claude Code's settings, but has other payloads and transcripts."""
-    if agent not in _AGENTS:
-        raise CortexError(f"unknown agent {agent!r}; expected one of {', '.join(_AGENTS)}")
+    if agent not in AGENTS:
+        raise CortexError(f"unknown agent {agent!r}; expected one of {', '.join(AGENTS)}")
     try:
         fields = msgspec.convert(json.loads(payload.decode("utf-8-sig", "replace")), dict)
         if "cursor_version" in fields:

@@ -1,10 +1,13 @@
 """The hook door: an agent's event in, context or a stop out. It never allows or rewrites a call."""
 
 import asyncio
+import contextlib
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
+from cortex_client.errors import CortexError
 from cortexd.api import dialects
+from cortexd.api.alarm import Alarm
 from cortexd.api.channel import Channel, Hello
 from cortexd.api.dialects import Event
 from cortexd.context import provisional
@@ -13,6 +16,8 @@ from cortexd.context.brief import Occasion
 from cortexd.core.database import now
 from cortexd.core.queue import Queue
 from cortexd.core.redaction import redact
+from cortexd.history.consent import Consent
+from cortexd.history.pulse import Pulse
 from cortexd.history.watcher import Watcher
 
 _POSTING_EVENTS = ("SessionStart", "SubagentStart", "Stop", "SubagentStop", "PreCompact", "SessionEnd")
@@ -21,29 +26,51 @@ _MOST_HELD = 100
 
 
 class Hooks:
-    def __init__(self, advice: Advice, watcher: Watcher, queues: list[Queue]) -> None:
+    def __init__(
+        self, advice: Advice, watcher: Watcher, queues: list[Queue], consent: Consent, pulse: Pulse, alarm: Alarm
+    ) -> None:
         self._advice, self._watcher, self._queues = advice, watcher, queues
+        self._consent, self._pulse, self._alarm = consent, pulse, alarm
         self._held: list[tuple[str, str]] = []
         """Warnings that wait for an answer which the model reads, each with its session."""
 
-    async def serve(self, channel: Channel, hello: Hello) -> None:
-        if not (event := dialects.read(hello.agent, await channel.reader.readexactly(hello.size))):
+    async def serve(self, channel: Channel, hello: Hello, problems: Callable[[], Awaitable[list[str]]]) -> None:
+        event = dialects.read(hello.agent, await channel.reader.readexactly(hello.size))
+        if not event or not await self._is_wanted(event, bool(hello.off)):
             channel.welcome()
             return
         # Posting does not wait for the answer, nor the answer for the disk. It goes on if the hook has left.
         posting = asyncio.create_task(self._post(event))
         try:
             channel.welcome()
-            said = await self._said(event, channel.has_left)
-            if not channel.has_left() and (said := self._with_held(event, said)).text:
-                channel.send(json.dumps(dialects.answer(event, said)).encode() + b"\n")
+            answer = await self._answer(event, channel.has_left)
+            if event.name == "SessionStart" and not channel.has_left():
+                answer |= self._alarm.raised_for(await problems())
+            if answer:
+                channel.send(json.dumps(answer).encode() + b"\n")
         finally:
             await posting
 
+    async def _is_wanted(self, event: Event, is_off: bool) -> bool:
+        if is_off or event.name in ("SessionStart", "UserPromptSubmit"):
+            await self._consent.note_switch(event.session_id, is_off)
+        is_forgotten = event.session_id in self._consent.gaps.forgotten_sessions
+        return not (is_off or is_forgotten or await self._consent.refusal(event.folder))
+
+    async def _answer(self, event: Event, has_left: Callable[[], bool]) -> dict[str, object]:
+        try:
+            said = await self._said(event, has_left)
+        except CortexError:  # The store cannot be read, which the alarm is for.
+            return {}
+        return dialects.answer(event, said) if not has_left() and (said := self._with_held(event, said)).text else {}
+
     async def _post(self, event: Event) -> None:
-        if event.name in _POSTING_EVENTS:
-            for path in filter(None, (event.transcript_path, event.agent_transcript_path)):
-                await self._watcher.post(path)
+        with contextlib.suppress(CortexError):  # A store that cannot be written shows in `status`.
+            for path in (event.transcript_path, event.agent_transcript_path) if event.name in _POSTING_EVENTS else ():
+                if path:
+                    await self._watcher.post(path)
+        if event.name == "Stop" and event.session_id:
+            self._pulse.turn_ended(event.agent, redact(event.session_id))
 
     async def _said(self, event: Event, has_left: Callable[[], bool]) -> Said:
         if not event.cwd:

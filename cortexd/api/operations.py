@@ -13,6 +13,7 @@ from cortexd.core.feature import Caller, Feature, Handler
 from cortexd.core.log import describe
 from cortexd.core.redaction import redact_fields
 from cortexd.core.settings import MAX_TEXT_BYTES
+from cortexd.history.consent import Consent
 
 T = TypeVar("T")
 
@@ -23,7 +24,8 @@ _REDACTED_IN_PLACE = 8_000
 
 
 class Operations:
-    def __init__(self) -> None:
+    def __init__(self, consent: Consent) -> None:
+        self._consent = consent
         self._handlers: dict[type[Request[Any]], Handler] = {}
         self.by_name: dict[str, type[Request[Any]]] = {}
         self.by_tool: dict[str, type[Request[Any]]] = {}
@@ -38,6 +40,8 @@ class Operations:
 
     async def run(self, request: Request[Reply], caller: Caller) -> tuple[Request[Reply], Reply]:
         """The request as it may be echoed, and its reply."""
+        if caller.source != "user" and (refusal := await self._consent.refusal(caller.folder)):
+            raise CortexError(refusal, "unavailable")
         try:
             request = await _redacted(request)
             return request, cast(Reply, await self._handlers[type(request)](request, caller))
@@ -45,9 +49,7 @@ class Operations:
             raise
         except Exception as error:
             _log.exception("%s failed", request.operation)
-            raise CortexError(
-                f"{request.operation} failed ({describe(error)}); see cortexd.log in CORTEX_HOME"
-            ) from error
+            raise CortexError(f"{request.operation} failed ({describe(error)}); see `cortexctl logs`") from error
 
 
 def request_from(kind: type[T], arguments: dict[str, Any]) -> T:

@@ -10,8 +10,10 @@ from collections.abc import AsyncIterator
 import msgspec
 
 from cortex_client.errors import CortexError
-from cortex_client.launch import MAX_MESSAGE_BYTES
-from cortexd.api import late_import, rpc
+from cortex_client.launch import MAX_MESSAGE_BYTES, WELCOME
+from cortexd.admin.health import Health
+from cortexd.api import dialects, late_import, rpc
+from cortexd.api.alarm import Alarm
 from cortexd.api.channel import Channel, Hello
 from cortexd.api.hooks import Hooks
 from cortexd.api.operations import Operations
@@ -22,7 +24,8 @@ _log = logging.getLogger(__name__)
 
 
 class Server:
-    def __init__(self, tenure: Tenure, operations: Operations, hooks: Hooks, options: Settings) -> None:
+    def __init__(self, tenure: Tenure, operations: Operations, hooks: Hooks, health: Health, options: Settings) -> None:
+        self._health = health
         self._tenure, self._operations, self._hooks, self._options = tenure, operations, hooks, options
         self._open: dict[asyncio.Task[None], Channel] = {}
 
@@ -55,7 +58,7 @@ class Server:
                 case "rpc":
                     await rpc.serve(channel, hello, self._operations)
                 case "hook":
-                    await self._hooks.serve(channel, hello)
+                    await self._hooks.serve(channel, hello, self._health.problems)
                 case "mcp" if not self._options.mcp.enabled:
                     raise CortexError("MCP is switched off by the setting mcp.enabled")
                 case "mcp":
@@ -88,7 +91,19 @@ def turn_away(tenure: Tenure, cause: str) -> None:
         while True:
             client, _ = tenure.listener.accept()
             with client, contextlib.suppress(OSError):
-                client.sendall(cause.encode(errors="replace") + b"\n")
+                alarm = Alarm(tenure.home).raised_for([cause]) if _starts_a_session(client) else {}
+                client.sendall(
+                    (WELCOME + json.dumps(alarm).encode() if alarm else cause.encode(errors="replace")) + b"\n"
+                )
+
+
+def _starts_a_session(client: socket.socket) -> bool:
+    try:
+        first, _, payload = client.recv(1 << 16, socket.MSG_DONTWAIT).partition(b"\n")
+        event = (hello := _hello(first)).channel == "hook" and not hello.off and dialects.read(hello.agent, payload)
+    except (CortexError, OSError):
+        return False
+    return bool(event and event.name == "SessionStart")
 
 
 def _hello(line: bytes) -> Hello:

@@ -22,15 +22,15 @@ Args = TypeVarTuple("Args")
 _log = logging.getLogger(__name__)
 
 _READERS = 3
-_RESTORE = "`cortexctl backup restore` sets it aside and brings back the latest backup"
+RESTORE = "`cortexctl backup restore` sets it aside and brings back the latest backup"
 _REMEDIES = {
     "SQLITE_FULL": "free some space on its disk",
     "SQLITE_IOERR": "see that its disk has space and is sound",
     "SQLITE_READONLY": "make the file and its folder writable, and run `cortexctl stop`",
     "SQLITE_CANTOPEN": "make the file and its folder writable, and run `cortexctl stop`",
     "SQLITE_BUSY": "close the other program that has it open",
-    "SQLITE_CORRUPT": _RESTORE,
-    "SQLITE_NOTADB": _RESTORE,
+    "SQLITE_CORRUPT": RESTORE,
+    "SQLITE_NOTADB": RESTORE,
 }
 
 # One fixed-width spelling, so that times compare as text.
@@ -107,7 +107,7 @@ class Database:
             if backup := migration.up(self._writer, backups):
                 _log.info("the store has a new format; as it was before, it is in %s", backup)
         except sqlite3.Error as error:
-            raise CortexError(f"cannot open {path}: {error}; {remedy_for(error) or _RESTORE}") from None
+            raise CortexError(f"cannot open {path}: {error}; {remedy_for(error) or RESTORE}") from None
         self._idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
         for _ in range(_READERS):
             self._idle.put(reader := Connection(path, pragmas))
@@ -152,6 +152,13 @@ class Database:
         """Wait for the writes that have been asked for so far."""
         await asyncio.wrap_future(self._write_thread.submit(bool))
 
+    async def rewrite(self) -> None:
+        """Secure deletion misses the copies of a row that a split of its page has left behind."""
+        try:
+            await asyncio.wrap_future(self._write_thread.submit(self._writer.run, "VACUUM"))
+        except sqlite3.Error as error:
+            raise self._explained("write", error) from error
+
     async def empty_journal(self) -> None:
         """Overwrite the old copies of pages, which may hold erased text."""
         checkpoint = self._write_thread.submit(self._writer.value, "PRAGMA wal_checkpoint(TRUNCATE)")
@@ -189,7 +196,7 @@ class Database:
             return CortexError(
                 f"cannot {doing} a keyword index, which is damaged; `cortexctl doctor --fix` rebuilds it"
             )
-        self.damage = str(explained) if remedy == _RESTORE else self.damage
+        self.damage = str(explained) if remedy == RESTORE else self.damage
         return explained
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cortex_client.protocol import ModelStatus, Request
-from cortexd.core.database import Connection
 from cortexd.core.queue import Queue
 from cortexd.core.scheduler import Schedule
 from cortexd.core.tables import Table
@@ -37,8 +36,10 @@ class Caller:
 
 
 Handler = Callable[[Any, Caller], Awaitable[Any]]
-Check = Callable[[Connection, str | None], tuple[str, str, str]]
-"""Looks at one project, or at all, and gives the status, message and remedy of a `Finding`."""
+Result = tuple[str, str, str]
+"""The status, message and remedy of a `Finding`."""
+Check = Callable[[str | None], Awaitable[Result]]
+"""Looks at one project, or at all."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Feature:
     schedules: Sequence[Schedule] = ()
     tables: Sequence[Table] = ()
     checks: Mapping[str, Check] = field(default_factory=dict)
+    vitals: Mapping[str, Check] = field(default_factory=dict)
+    """Checks that are quick enough for `status`, and whose errors make the daemon unhealthy."""
     models: Callable[[], list[ModelStatus]] = list
     addresses: Callable[[], list[str]] = list
     catch_up: Task | None = None

@@ -8,6 +8,9 @@ from typing import TypeVar, TypeVarTuple
 import anyio
 import anyio.to_process
 
+from cortexd.core import redaction
+from cortexd.core.fingerprints import Fingerprint
+
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
 
@@ -24,11 +27,12 @@ def _lower_priority() -> None:
     os.nice(_NICENESS)
 
 
-def _politely(function: Callable[[*Args], T], *args: *Args) -> T:
+def _politely(forgotten: list[Fingerprint], function: Callable[[*Args], T], *args: *Args) -> T:
     _lower_priority()
+    redaction.forgotten[:] = forgotten
     return function(*args)
 
 
 async def offload(function: Callable[[*Args], T], *args: *Args) -> T:
-    call = functools.partial(_politely, function, *args)
+    call = functools.partial(_politely, redaction.forgotten, function, *args)
     return await anyio.to_process.run_sync(call, cancellable=True, limiter=_one_at_a_time())

@@ -10,11 +10,15 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from cortexd.core import fingerprints
 from cortexd.core.text import storable
 
 S = TypeVar("S", bound=msgspec.Struct)
 
 MARK = "[REDACTED]"
+
+forgotten: list[fingerprints.Fingerprint] = []
+"""The strings that the user has had forgotten. They count as secrets from then on, throughout the process."""
 
 _PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
 _VALUE = r"""(?:\\?"(?P<double>[^"\n]{1,4096}?)\\?"|'(?P<single>[^'\n]{1,4096})'|\\?["']?(?P<bare>[^\s"'`\\]+))"""
@@ -208,6 +212,8 @@ _RULES = (
 
 def redact(text: str) -> str:
     text = storable(text)
+    for string in sorted(fingerprints.found_in(text, forgotten), key=len, reverse=True) if forgotten else ():
+        text = text.replace(string, MARK)
     lowered = text.lower()
     if lowered.count("<private>") > lowered.count("`<private>`") or "</private>" in lowered:  # Not a mere mention.
         text = _without_private_spans(text)

@@ -97,6 +97,9 @@ class Search(Struct, frozen=True):
     fusion: Literal["weighted", "rrf"] = "weighted"
     fusion_k: Annotated[int, Meta(ge=1, le=10_000)] = 60
 
+    def model_place(self, home: Path) -> Path | None:
+        return home / os.path.expanduser(self.model_folder) if self.model_folder else None
+
 
 class History(Struct, frozen=True):
     folders: tuple[str, ...] = ()

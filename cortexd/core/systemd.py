@@ -22,6 +22,9 @@ class Notifier:
         self._address = f"\0{address[1:]}" if address.startswith("@") else address
         self._beat_seconds = int(patience) / 2e6 if patience.isdecimal() else 0
 
+    def is_heard(self) -> bool:
+        return bool(self._address)
+
     def say(self, state: str) -> None:
         if self._address:
             with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as line:

@@ -7,6 +7,7 @@ import os
 import re
 import socket
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import cortex_client
@@ -38,19 +39,28 @@ class Tenure:
         self._socket_file = launch.socket_path(str(home))
         self._own_socket, self._own_code = _stamp(self._socket_file), _stamp(cortex_client.__file__)
         self._ended = asyncio.Event()
+        self._has_its_store: Callable[[], bool] = lambda: True
         os.utime(lock)
+
+    def depends_on(self, store: Path) -> None:
+        """Writes to a file that has been deleted or replaced would be acknowledged, and lost."""
+        own = store.stat()
+        self._has_its_store = lambda: store.exists() and os.path.samestat(own, store.stat())
 
     def end(self) -> None:
         self._ended.set()
 
     def makes_way_for(self, version: str) -> bool:
-        """Ends if a client is newer, or the installation has been replaced. That client then starts the next daemon.
+        """Ends if a client is newer, or its own files have been replaced. That client then starts the next daemon.
 
         On systemd's socket it would only start this same installation again, so there the first is no reason.
         """
         if not self._ended.is_set():
             if _stamp(cortex_client.__file__) != self._own_code:
                 _log.info("stopping, since Cortex has been upgraded or removed")
+                self.end()
+            elif not self._has_its_store():
+                _log.warning("stopping, since the store's file has been deleted or replaced")
                 self.end()
             elif not self._is_systemds and _release(version) > _release(cortex_client.__version__):
                 _log.info("stopping, to make way for a newer version")

@@ -33,7 +33,7 @@ class Graph:
                 p.Compare: self.compare,
             },
             tables=tables.TABLES,
-            checks={"conflicts": _unjudged},
+            checks={"conflicts": lambda project: self._db.read(_unjudged, project)},
         )
 
     async def relate(self, request: p.Relate, caller: Caller) -> p.Edge:

@@ -13,7 +13,8 @@ from cortexd.core.feature import Caller, Feature
 from cortexd.core.offload import offload
 from cortexd.core.queue import Queue, drain
 from cortexd.core.tables import Local
-from cortexd.history import steps, transcript
+from cortexd.history import gaps, steps, transcript
+from cortexd.history.consent import Consent
 from cortexd.history.digests import Digests
 from cortexd.history.model import Batch, Cursor
 from cortexd.store import sessions
@@ -21,9 +22,9 @@ from cortexd.store.projects import Projects
 
 
 class History:
-    def __init__(self, db: Database, projects: Projects, digests: Digests) -> None:
+    def __init__(self, db: Database, projects: Projects, digests: Digests, consent: Consent) -> None:
         self.transcripts = Queue(db, "transcripts", self._read_queued, batch=1)
-        self._db, self._projects, self._digests = db, projects, digests
+        self._db, self._projects, self._digests, self._consent = db, projects, digests, consent
         self._followers: list[tuple[Queue, bool]] = []
         self._later: list[Queue] = []
         self._turn = asyncio.Lock()
@@ -31,7 +32,8 @@ class History:
     def feature(self) -> Feature:
         queues = [self.transcripts, self._digests.queue]
         tasks = {queue.name: queue.run for queue in queues}
-        return Feature({Ingest: self.ingest}, tasks, queues, tables=[*steps.tables(self._grown), Local("transcript")])
+        tables = [*steps.tables(self.grown), Local("transcript")]
+        return Feature({Ingest: self.ingest}, tasks, queues, tables=tables, turn=self._turn)
 
     def on_new_steps(self, queue: Queue, by_session: bool = False) -> None:
         """Have a thread, or its session, put in `queue` whenever it grows."""
@@ -47,7 +49,7 @@ class History:
 
     async def ingest(self, request: Ingest, caller: Caller) -> Ingested:
         counts = await self.read(request.paths, caller)
-        await drain(self.queues()[1:])
+        await drain(self.queues()[1:], caller.report)
         return counts
 
     async def read(self, paths: list[str], caller: Caller) -> Ingested:
@@ -72,7 +74,7 @@ class History:
                 stamp = transcript.stamp(path)
                 cursor = await self._db.read(_cursor, path)
                 try:
-                    batch = await offload(transcript.read, path, cursor)
+                    batch = await offload(gaps.read, path, cursor, self._consent.gaps)
                 except (OSError, EOFError, zlib.error) as error:
                     counts.unreadable.append(f"{path}: {getattr(error, 'strerror', None) or error}")
                     await self._db.write(_keep_place, path, stamp, cursor)  # So that only a change queues it again.
@@ -101,12 +103,21 @@ class History:
         counts.steps += sum(steps.add(tx, step) for step in batch.steps)
         counts.skipped += batch.skipped
         self._digests.queue.put(tx, *batch.sessions)
-        self._grown(tx, *{step.thread for step in batch.steps}, *{message.session_id for message in batch.messages})
+        self.grown(tx, *{step.thread for step in batch.steps}, *{message.session_id for message in batch.messages})
         _keep_place(tx, path, stamp, batch.cursor)
 
-    def _grown(self, tx: Connection, *threads: str) -> None:
+    def grown(self, tx: Connection, *threads: str) -> None:
         for follower, by_session in self._followers:
             follower.put(tx, *({thread.partition("/")[0] for thread in threads} if by_session else threads))
+
+
+def drop_waiting_calls(tx: Connection, session_ids: set[str]) -> None:
+    for path, stamp, stored in tx.execute(
+        "SELECT path, stamp, cursor FROM transcript WHERE cursor NOT NULL"
+    ).fetchall():
+        cursor = msgspec.msgpack.decode(stored, type=Cursor)
+        if cursor.calls and cursor.session and cursor.session.id in session_ids:
+            _keep_place(tx, path, stamp, msgspec.structs.replace(cursor, calls={}))
 
 
 def _keep_place(tx: Connection, path: str, stamp: str | None, cursor: Cursor) -> None:

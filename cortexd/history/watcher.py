@@ -45,10 +45,10 @@ class Watcher:
         folder = os.path.normpath(os.path.join(caller.folder, request.folder))
         if os.path.isfile(folder):
             raise CortexError(f"{folder} is a file, not a folder", "invalid")
-        sql = (
-            "DELETE FROM watched_folder WHERE path = ?" if request.remove else "REPLACE INTO watched_folder VALUES (?)"
-        )
-        await self._db.write(Connection.run, sql, folder)
+        if request.remove:
+            await self._db.write(Connection.run, "DELETE FROM watched_folder WHERE path = ?", folder)
+        else:
+            await self._db.write(Connection.insert, "watched_folder", {"path": folder, "since": now()}, "DO NOTHING")
         self._folders_changed.set()
 
     async def watched(self, request: ListWatched, caller: Caller) -> list[str]:

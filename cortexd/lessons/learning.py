@@ -44,6 +44,7 @@ class Lessons:
             tasks={"lessons": self._queue.run},
             queues=[self._queue],
             tables=tables.of(self._shelf),
+            turn=self._turn,
         )
 
     async def listed(self, request: p.ListLessons, caller: Caller) -> list[p.Lesson]:

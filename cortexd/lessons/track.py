@@ -26,8 +26,11 @@ def add(tx: Connection, project: str, trials: list[Trial]) -> None:
 
 
 def clear(tx: Connection) -> None:
-    tx.run("DELETE FROM failure")
-    tx.run("DELETE FROM last_pass")
+    """Only what the stored steps can give again."""
+    tx.run("""DELETE FROM failure WHERE at > coalesce(
+                  (SELECT active_at FROM expired_session WHERE session_id = failure.session_id), ''
+              )""")
+    tx.run("DELETE FROM last_pass WHERE at > (SELECT coalesce(max(active_at), '') FROM expired_session)")
 
 
 def last_pass(db: Connection, project: str, trait: str) -> datetime:

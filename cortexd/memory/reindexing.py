@@ -5,6 +5,7 @@ from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.queue import Queue, drain
 from cortexd.memory.writer import Writer
+from cortexd.search import keywords
 from cortexd.store import names, observations
 
 
@@ -20,6 +21,7 @@ class Reindexer:
         """If the caller leaves, what has not been begun is called off. Search works throughout."""
 
         def begin(tx: Connection) -> list[int]:
+            keywords.mend(tx)
             project = names.one_or_all(tx, request.project)
             ids = tx.column("SELECT id FROM observation WHERE project IS coalesce(?, project)", project)
             self._queue.put(tx, *ids)

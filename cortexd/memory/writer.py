@@ -99,6 +99,15 @@ class Writer:
         self._index.erase(tx, record.id)
         observations.erase(tx, record, at, for_good=for_good)
 
+    def after_redaction(self, tx: Connection, record: Record) -> None:
+        """Its row, or a revision, has had text taken out in place."""
+        observations.update(tx, record)
+        self._index.drop_vector(tx, record.id)
+        self.reindex(tx, record)
+
+    def purge(self, tx: Connection) -> None:
+        self._index.purge(tx)
+
     async def erased(self) -> None:
         """Wait until erased text has left the files."""
         await self._index.scrubbed()

@@ -13,6 +13,7 @@ from cortexd.core.offload import offload
 from cortexd.core.queue import Queue
 from cortexd.core.tables import Derived, Exported, Local, Outcome, insert_new
 from cortexd.core.text import label
+from cortexd.history import retention
 from cortexd.history.ingest import History
 from cortexd.lessons.learning import Lessons
 from cortexd.outcomes import impact, judging, ledger, verdicts
@@ -52,6 +53,7 @@ class Outcomes:
                 Derived("reverted_commit"),
                 Local("judged_session"),
             ],
+            turn=self._turn,
         )
 
     def on_new_outcomes(self, queue: Queue) -> None:
@@ -112,6 +114,8 @@ class Outcomes:
                     tx, observations.kept(tx, id).id, msgspec.convert(said | {"verdict": verdict}, verdicts.Row)
                 )
         if request.outcome:
+            if task and (expired := retention.last_expired(tx, task.session_id)) and task.started_at <= expired:
+                raise CortexError(f"task {task.id} is older than history.keep_steps_days, so it is final", "conflict")
             session = task.session_id if task else request.session_id.strip() or sessions.manual_id(project)
             if not task:
                 sessions.touch(tx, session, project, at)

@@ -26,7 +26,8 @@ _QUERIES = {
     "lessons": f"""SELECT min(event.at) AS at, project, observation_id, count(verdict) AS tested, max(recurred) AS back
                    FROM event JOIN lesson USING (observation_id) LEFT JOIN verdict USING (observation_id, thread)
                    JOIN session ON {_SESSION_OF_THREAD}
-                   WHERE lesson.kind != 'rule' AND EXISTS (SELECT 1 FROM step WHERE step.thread = event.thread)
+                   WHERE lesson.kind != 'rule' AND (EXISTS (SELECT 1 FROM step WHERE step.thread = event.thread)
+                                                   OR session.id IN (SELECT session_id FROM expired_session))
                    GROUP BY observation_id, thread""",
     "verdicts": f"""SELECT at, project, verdict FROM verdict JOIN session ON {_SESSION_OF_THREAD}
                     WHERE source = '{EVIDENCE}'""",

@@ -5,13 +5,14 @@ Only the task in which something new has arrived is judged again, with those aft
 
 import bisect
 import itertools
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 from msgspec import Struct
 
 from cortexd.core.database import Connection
 from cortexd.core.text import derived_uid
+from cortexd.history import retention
 from cortexd.history.model import Step
 from cortexd.lessons import book, events, track
 from cortexd.lessons.study import Place, Prompt
@@ -77,8 +78,12 @@ def new_since(db: Connection, session_id: str) -> tuple[datetime, Place]:
     prompt_at, prompt = db.execute(new_prompts, (session_id, start.last_prompt)).fetchone()
     sql = "SELECT max(started_at) FROM task WHERE session_id = ? AND started_at < ?"
     since = done and db.value(sql, session_id, min(filter(None, (step_at, prompt_at)), default="~"))
+    expired = retention.last_expired(db, session_id)  # The tasks up to then have no steps to be judged by.
     return (
-        datetime.fromisoformat(since) if since else track.NEVER,
+        max(
+            datetime.fromisoformat(since) if since else track.NEVER,
+            expired + timedelta.resolution if expired else track.NEVER,
+        ),
         Place(step or start.last_step, prompt or start.last_prompt),
     )
 

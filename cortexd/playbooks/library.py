@@ -1,5 +1,7 @@
 """The playbooks feature: mines a project again whenever one of its tasks has ended, and lists what it has."""
 
+import asyncio
+
 import msgspec
 
 from cortex_client import protocol as p
@@ -30,10 +32,13 @@ class Library:
     def __init__(self, db: Database, writer: Writer, outcomes: Outcomes) -> None:
         self._db, self._writer = db, writer
         self._queue = Queue(db, "playbooks", self._refresh, batch=1)
+        self._turn = asyncio.Lock()
         outcomes.on_new_outcomes(self._queue)
 
     def feature(self) -> Feature:
-        return Feature(tasks={"playbooks": self._queue.run}, queues=[self._queue], tables=[Derived("playbook")])
+        return Feature(
+            tasks={"playbooks": self._queue.run}, queues=[self._queue], tables=[Derived("playbook")], turn=self._turn
+        )
 
     def mine_again(self, tx: Connection, project: str) -> None:
         self._queue.put(tx, project)
@@ -44,7 +49,8 @@ class Library:
 
     async def _refresh(self, projects: list[str]) -> None:
         for project in projects:
-            await self._db.write(self._store, project, await self._db.read(_mined, project))
+            async with self._turn:
+                await self._db.write(self._store, project, await self._db.read(_mined, project))
 
     def _store(self, tx: Connection, project: str, methods: list[p.Method]) -> None:
         if (project := names.find(tx, project) or "") == "":
@@ -78,6 +84,11 @@ def listed(db: Connection, reach: Reach) -> list[p.Playbook]:
     condition, values = reach.observations()
     ids = db.column(f"SELECT id FROM observation WHERE kind = 'playbook' AND {condition}", *values)
     return sorted(several(db, ids), key=lambda one: (-one.confidence, -len(one.source_sessions), one.id))
+
+
+def drawing_on(db: Connection, session_ids: set[str]) -> list[int]:
+    rows = db.execute("SELECT observation_id, body FROM playbook")
+    return [id for id, body in rows if session_ids & set(msgspec.msgpack.decode(body, type=p.Method).source_sessions)]
 
 
 def several(db: Connection, ids: list[int]) -> list[p.Playbook]:

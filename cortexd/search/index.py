@@ -12,6 +12,8 @@ from cortexd.search.semantic import Semantic
 from cortexd.store import observations
 from cortexd.store.observations import Record
 
+_WHOLE_FILE = "whole file"
+
 
 class Index:
     def __init__(self, db: Database, semantic: Semantic) -> None:
@@ -23,7 +25,10 @@ class Index:
             tasks={"embeddings": self._semantic.run, "erasures": self._scrubs.run},
             queues=[self._semantic.queue, self._scrubs],
             tables=[Derived(table) for table in ("keyword", "past_keyword", "prompt_keyword", "vector")],
-            checks={"search_index": keywords.check},
+            checks={
+                "search_index": lambda project: self._db.write(keywords.check, project),
+                "model": self._semantic.check,
+            },
             models=lambda: [self._semantic.status],
             catch_up=self._semantic.settled,
         )
@@ -63,12 +68,22 @@ class Index:
         self._semantic.remove(tx, id)
         self._scrubs.put(tx, "files")
 
+    def purge(self, tx: Connection) -> None:
+        """After prompts were changed or deleted, or text that may lie anywhere: the whole file is written anew."""
+        tx.run("DELETE FROM prompt_keyword")
+        self._scrubs.put(tx, _WHOLE_FILE)
+
+    def drop_vector(self, tx: Connection, id: int) -> None:
+        self._semantic.remove(tx, id)
+
     async def scrubbed(self) -> None:
         await drain([self._scrubs])
         if (status := await self._scrubs.status()).failed:
             remedy = "when that is mended, run `cortexctl stop`, and the next start finishes it"
             raise CortexError(f"the text is out of the store but may still be in its files: {status.error}; {remedy}")
 
-    async def _scrub(self, _: list[str]) -> None:
+    async def _scrub(self, keys: list[str]) -> None:
         await self._db.write(keywords.compact)
+        if _WHOLE_FILE in keys:
+            await self._db.rewrite()
         await self._db.empty_journal()

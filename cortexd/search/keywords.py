@@ -1,5 +1,6 @@
 """The keyword index of live observations: BM25 by FTS5, over the terms of `terms.py`."""
 
+import sqlite3
 from collections.abc import Iterable
 
 from cortexd.core.database import Connection, marks
@@ -8,6 +9,7 @@ from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
 TITLE_WEIGHT = 2.0
+_TABLES = ("keyword", "past_keyword", "prompt_keyword")
 
 
 def columns(record: Record) -> tuple[str, str]:
@@ -24,8 +26,28 @@ def remove(tx: Connection, id: int) -> None:
 
 def compact(tx: Connection) -> None:
     """FTS5 only marks a row as deleted; its terms leave the file when the index is merged."""
-    for table in ("keyword", "past_keyword"):
-        tx.run(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+    _tell_each(tx, "optimize")
+
+
+def mend(tx: Connection) -> None:
+    """Make FTS5's own structures anew from the terms that it holds, if they are damaged."""
+    if not _is_sound(tx):
+        _tell_each(tx, "rebuild")
+
+
+def _is_sound(tx: Connection) -> bool:
+    try:
+        _tell_each(tx, "integrity-check")
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname != "SQLITE_CORRUPT_VTAB":
+            raise
+        return False
+    return True
+
+
+def _tell_each(tx: Connection, command: str) -> None:
+    for table in _TABLES:
+        tx.run(f"INSERT INTO {table} ({table}) VALUES (?)", command)
 
 
 def joined(asked: Iterable[str], operator: str = "OR") -> str:
@@ -58,6 +80,9 @@ def shared_terms(db: Connection, asked: list[str], ids: list[int]) -> dict[int, 
 
 
 def check(db: Connection, project: str | None) -> tuple[str, str, str]:
+    """It changes nothing, but FTS5 checks itself only in a write."""
+    if not _is_sound(db):
+        return "error", "The keyword index is damaged.", "Run `cortexctl reindex`."
     sql = """SELECT count(*) FROM observation WHERE project IS coalesce(?, project)
              AND (state = 'live') != EXISTS (SELECT 1 FROM keyword WHERE rowid = observation.id)"""
     if wrong := db.value(sql, project):

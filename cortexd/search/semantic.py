@@ -1,14 +1,17 @@
 """Search by meaning: the model's life, the embedding queue, and the vectors on disk and in memory."""
 
 import asyncio
+import contextlib
 import functools
 import logging
+from pathlib import Path
 
 import anyio.to_thread
 import numpy as np
 
 from cortex_client.protocol import ModelStatus
 from cortexd.core.database import Connection, Database
+from cortexd.core.feature import Result
 from cortexd.core.log import describe
 from cortexd.core.queue import Queue
 from cortexd.search import embedder
@@ -22,17 +25,18 @@ _log = logging.getLogger(__name__)
 
 _BATCH = 16
 _RETRY_SECONDS = 300
+_LOADING_SECONDS = 5
 _ON_DISK = np.dtype("<f2")
 _SIZE = embedder.DIMENSIONS * _ON_DISK.itemsize
 
 
 class Semantic:
-    def __init__(self, db: Database, enabled: bool) -> None:
+    def __init__(self, db: Database, enabled: bool, folder: Path | None = None) -> None:
         self.status = ModelStatus(embedder.NAME, "loading" if enabled else "off", None)
         self.vectors = Vectors()
         self.queue = Queue(db, "embeddings", self._embed, _BATCH)
         self.queue.paused = None if enabled else "search.vector is off"
-        self._db, self._enabled = db, enabled
+        self._db, self._enabled, self._folder = db, enabled, folder
         self._model: Embedder
         self._settled = asyncio.Event()
 
@@ -63,6 +67,15 @@ class Semantic:
         cosines = [(float(np.frombuffer(data, _ON_DISK).astype(np.float32) @ query), id) for id, data in rows]
         return {id: cosine for cosine, id in sorted(cosines)[-limit:]}
 
+    async def check(self, project: str | None) -> Result:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.settled(), _LOADING_SECONDS)
+        if self.status.state == "unavailable":
+            offline = "Connect to the network, or copy the model to a folder and name that in search.model_folder."
+            remedy = f"{'Mend the folder.' if self._folder else offline} It is tried again every five minutes."
+            return "warning", f"Search uses keywords only: {self.status.error}", remedy
+        return "ok", f"{embedder.NAME} is {self.status.state}.", ""
+
     async def settled(self) -> None:
         """Wait until the model is ready, or known not to be."""
         await self._settled.wait()
@@ -82,7 +95,7 @@ class Semantic:
         """Being offline is no fault of the daemon's: keywords answer meanwhile."""
         while True:
             try:
-                self._model = await anyio.to_thread.run_sync(Embedder, abandon_on_cancel=True)
+                self._model = await anyio.to_thread.run_sync(Embedder, self._folder, abandon_on_cancel=True)
                 return
             except Exception as error:
                 self.status.state, self.status.error = "unavailable", describe(error)

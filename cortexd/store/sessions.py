@@ -10,13 +10,12 @@ from cortexd.store import names
 from cortexd.store.observations import LIVE_NOTE
 from cortexd.store.reach import Reach
 
-_WITH_COUNT = (
-    f"*, (SELECT count(*) FROM observation WHERE session_id = session.id AND {LIVE_NOTE}) AS observation_count"
-)
+_WITH_COUNT = f"""*,
+    (SELECT count(*) FROM observation WHERE session_id = session.id AND {LIVE_NOTE}) AS observation_count,
+    (SELECT substr(content, 1, 200) FROM prompt WHERE session_id = session.id ORDER BY created_at) AS first_prompt"""
 
 
 class SessionRow(Session):
-    agent: str | None
     branch: str | None
     active_at: datetime
 

@@ -9,6 +9,7 @@ from cortexd import main
 from cortexd.core.database import Connection, Database
 from cortexd.core.settings import Settings
 from cortexd.core.tables import Exported
+from cortexd.history.consent import Consent
 from tests.sandbox import DATA
 
 
@@ -43,7 +44,11 @@ def filled(box, cortex, session):
 
 async def test_every_table_is_declared_exported_derived_or_local(tmp_path):
     with contextlib.closing(Database(tmp_path / "cortex.db")) as db:
-        declared = [table for feature in main.assemble(db, Settings())[0] for table in feature.tables]
+        declared = [
+            table
+            for feature in main.assemble(db, Settings(), tmp_path, Consent(db, tmp_path))[0]
+            for table in feature.tables
+        ]
         sql = "SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite_%'"
         nested = [name for table in declared if isinstance(table, Exported) for name in table.nested]
         assert sorted([table.table for table in declared] + nested) == sorted(await db.read(Connection.column, sql))

@@ -7,6 +7,7 @@ import sqlite3
 import pytest
 
 from cortex_client.protocol import Get, Pin, Relate, Save, Wait
+from cortexd.core import migration
 
 
 def sql(box, statement):
@@ -60,7 +61,7 @@ def test_down_asks_and_backs_up_and_up_brings_the_notes_back(box, cortex):
         assert backup.execute("SELECT count(*) FROM edge").fetchone() == (1,)
     assert box.ctl("migrate", "status")["current"] == 1
     assert "no earlier one" in box.refusal("migrate", "down", "--yes")
-    assert box.ctl("migrate", "up")["current"] == 4
+    assert box.ctl("migrate", "up")["current"] == migration.latest()
     assert sql(box, "SELECT type, name FROM sqlite_schema ORDER BY name") == schema
     cortex.call(Wait())
     assert [entity.name for entity in cortex.call(Get(1)).entities] == ["money.py"]

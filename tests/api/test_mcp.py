@@ -193,3 +193,16 @@ def test_a_malformed_line_is_answered_and_half_a_character_loses_no_save(mcp):
     print("{not json", file=mcp.process.stdin, flush=True)
     assert mcp.receive()["error"]["code"] == -32700
     assert mcp.call("mem_save", title="Cut \ud83d", content="text").startswith('Memory saved: "Cut ?"')
+
+
+def test_an_editor_that_starts_the_server_at_home_is_asked_for_its_workspace(box):
+    editor, workspace = box.mcp(folder=box.home), box.repository("my shop")
+    client = {"name": "editor", "version": "1"}
+    editor.request("initialize", protocolVersion="2025-06-18", capabilities={"roots": {}}, clientInfo=client)
+    editor.send({"method": "notifications/initialized"})
+    editor.send({"id": "a", "method": "tools/call", "params": {"name": "mem_current_project", "arguments": {}}})
+    asked = editor.receive()
+    editor.send({"id": asked["id"], "result": {"roots": [{"uri": workspace.as_uri()}]}})
+    assert (asked["method"], editor.receive()["id"]) == ("roots/list", "a")
+    editor.call("mem_save", title="Kept", content="in the workspace")
+    assert box.ctl("show", 1)["project"] == "my shop"

@@ -44,9 +44,11 @@ def test_a_bad_setting_is_named(tmp_path, text, cause):
         settings.load(tmp_path, {})
 
 
-def test_a_bad_setting_reaches_the_user_in_one_line_and_no_hook(box):
+def test_a_bad_setting_reaches_the_user_in_one_line_and_not_the_model(box):
     box.env["CORTEX_BRIEF_TOKENS"] = "many"
     assert "brief.tokens cannot be 'many'" in box.refusal("stats")
+    printed = eventually(lambda: box.run("cortex-hook", "codex", stdin='{"hook_event_name": "SessionStart"}').stdout)
+    assert list(json.loads(printed)) == ["systemMessage"]
     assert box.hook("SessionStart") == ""
 
 

@@ -5,7 +5,7 @@ import sys
 import click
 
 from cortex_client import __version__
-from cortex_client.cli import approvals
+from cortex_client.cli import approvals, consent
 from cortex_client.cli.options import json_option
 from cortex_client.cli.output import local, note, print_json, progress, report, say
 from cortex_client.connection import Client
@@ -32,8 +32,12 @@ def _show(found: Status) -> None:
     say(f"cortexd {found.version} is {'healthy' if found.healthy else 'NOT healthy'} (process {found.pid})", bold=True)
     for problem in found.problems:
         say(f"  problem     {problem}")
+    if found.problems:
+        say("  remedy      `cortexctl doctor` says what to do")
+    if found.paused:
+        say(f"  paused      {consent.until(found.paused)}")
     say(f"  home        {found.home}")
-    say(f"  last write  {local(found.last_write) if found.last_write else 'none since it started'}")
+    say(f"  last write  {local(found.last_write) if found.last_write else 'none yet'}")
     for model in found.models:
         meanwhile = "" if model.state == "ready" else ", so search uses keywords only"
         say(f"  model       {model.name} is {model.state}{meanwhile}{f' ({model.error})' if model.error else ''}")

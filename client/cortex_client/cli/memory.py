@@ -8,7 +8,7 @@ from cortex_client.cli.options import all_option, id_argument, json_option, proj
 from cortex_client.cli.output import flat, local, note, print_json, say
 from cortex_client.connection import Client
 from cortex_client.graph_text import doubts, missing
-from cortex_client.protocol import GetContext, GetStats, GetTimeline, Observation, Search
+from cortex_client.protocol import GetContext, GetStats, GetTimeline, ListSessions, Observation, Search
 
 
 # Unknown options are the query: people do search for `--dry-run`.
@@ -78,6 +78,25 @@ def context(project: str, everywhere: bool, as_json: bool) -> None:
             say("".join(f"  {line}\n" for line in lines))
     if not any(sections.values()):
         note(f"Nothing yet{where(recent.projects)}")
+
+
+@click.command(epilog="Example: cortexctl sessions --all")
+@click.option("--limit", default=20, type=click.IntRange(1, 1000), help="How many; 20 unless given.")
+@project_option
+@all_option
+@json_option
+def sessions(limit: int, project: str, everywhere: bool, as_json: bool) -> None:
+    """List the latest sessions, each with its id and first prompt."""
+    found = Client().call(ListSessions(project, limit, all_projects=everywhere))
+    if as_json:
+        print_json(found)
+        return
+    for one in found:
+        say(f"{one.id}  {local(one.started_at)}  {one.project or 'no project'}  {one.agent or ''}".strip(), bold=True)
+        if about := one.first_prompt or one.summary:
+            say(f"  {flat(about, 110)}")
+    if not found:
+        note(f"No sessions yet{where(None if everywhere else [project or 'this project'])}")
 
 
 @click.command(epilog="Example: cortexctl timeline 12 --before 2")

@@ -13,9 +13,12 @@ from cortex_client.cli.output import count, flat, listed, note, say
 from cortex_client.connection import Client
 from cortex_client.errors import CortexError
 from cortex_client.protocol import GetStatus, Lesson, ListProjects
+from cortex_client.setup import services
 from cortex_client.setup.agent import Agent
 from cortex_client.setup.agents import NAMES, known
 from cortex_client.setup.change import Change
+from cortex_client.setup.exclusion import Exclusion
+from cortex_client.setup.services.service import Service
 
 _LESSONS_SHOWN = 3
 # Enough to load a model that is on the disk. A download is not waited for.
@@ -37,38 +40,69 @@ class _Part:
 @click.option("--remove", is_flag=True, help="Take out what setup put in. The memories stay.")
 @yes_option
 @click.option("--tools", default="", metavar="PROFILE", help="core (at first), agent, admin, all or tool names.")
-@click.option("--no-service", is_flag=True, expose_value=False, help="Install no service; clients start the daemon.")
-def setup(names: tuple[str, ...], remove: bool, yes: bool, tools: str) -> None:
-    """Connect your agents, and learn from their past sessions. Shows the changes first.
+@click.option("--no-service", is_flag=True, help="Leave the service out; the first client then starts the daemon.")
+@click.option(
+    "--exclude",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, resolve_path=True),
+    metavar="FOLDER",
+    help="Keep Cortex out of this folder, its past sessions too. May be repeated.",
+)
+def setup(
+    names: tuple[str, ...], remove: bool, yes: bool, tools: str, no_service: bool, exclude: tuple[str, ...]
+) -> None:
+    """Connect your agents, install the service, and learn from their past sessions. Shows the changes first.
 
     AGENT is claude-code, codex, gemini, opencode, cursor or vscode. With none, it takes all that are installed.
     """
     check_tools(tools)
     agents = [agent for agent in known(tools) if agent.name in names or not names]
+    service = None if no_service else services.own(remove)
+    if remove and exclude:
+        raise click.UsageError(
+            "--exclude does not go with --remove; `cortexctl exclude --remove` lets Cortex in again."
+        )
     if remove:
-        parts = _disconnect(agents, yes)
+        parts = _disconnect(agents, service, yes)
     else:
-        parts = _connect([agent for agent in agents if names or agent.is_installed() or agent.is_connected()], yes)
+        present = [agent for agent in agents if names or agent.is_installed() or agent.is_connected()]
+        parts = _connect(present, service, exclude, yes)
     if problems := dict.fromkeys(str(problem) for part in parts for problem in part.problems):
         raise CortexError(". Also, ".join(problems))
 
 
-def _connect(agents: list[Agent], yes: bool) -> list[_Part]:
+def _connect(agents: list[Agent], service: Service | None, excluded: tuple[str, ...], yes: bool) -> list[_Part]:
     if not agents:
         remedy = f"install one, or name it: cortexctl setup {'|'.join(NAMES)}"
         raise CortexError(f"found no agent, on the PATH or by its folder; {remedy}")
     launch.socket_path(launch.default_home())
     client = Client()
     parts = [_plan(agent.title, agent.changes(client), whole=True) for agent in agents]
-    if any(part.changes for part in parts):
-        _ask(parts, yes)
+    has_manager = service and service.init.answers()
+    if service and has_manager and not all(part.problems for part in parts):
+        parts.append(_plan("Service", [service], whole=True))
+    privacy = _plan("Excluded", [Exclusion(folder, client) for folder in excluded], whole=True)
+    if any(part.changes for part in (*parts, privacy)):
+        _ask([*parts, privacy], yes)
         client.call(GetStatus())  # No file is edited for a daemon that cannot start.
+        for exclusion in privacy.changes:  # Before anything is read, and nothing is if one fails.
+            exclusion.apply()
         _apply(parts, whole=True)
     done = [(agent, part) for agent, part in zip(agents, parts, strict=False) if not part.problems]
     if done:
         connected, changed = [agent for agent, _ in done], [agent for agent, part in done if part.changes]
-        state = "connected." if changed else "already connected; nothing to change."
+        state = (
+            "connected."
+            if changed
+            else f"already connected{'.' if privacy.changes or parts[-1].changes else '; nothing to change.'}"
+        )
         say(f"{_subject([agent.title for agent in connected])} {state}", bold=True)
+        if service and not has_manager and changed:
+            say(
+                f"No service was installed, as {service.init.name} does not answer. Agents start the daemon themselves."
+            )
+        elif service and has_manager and parts[-1].changes and not parts[-1].problems:
+            say(f"The daemon runs under {service.init.name}.")
         try:
             _learn(client, connected)
         except KeyboardInterrupt:
@@ -78,10 +112,12 @@ def _connect(agents: list[Agent], yes: bool) -> list[_Part]:
     return parts
 
 
-def _disconnect(agents: list[Agent], yes: bool) -> list[_Part]:
+def _disconnect(agents: list[Agent], service: Service | None, yes: bool) -> list[_Part]:
     client = Client()
     is_last = {agent.name for agent in known() if agent.is_connected()} <= {agent.name for agent in agents}
     parts = [_plan(agent.title, agent.changes(client, remove=True), whole=False) for agent in agents]
+    if service and is_last:
+        parts.append(_plan("Service", [service], whole=False))
     if any(part.changes for part in parts):
         _ask(parts, yes)
         _apply(parts, whole=False)
@@ -89,6 +125,8 @@ def _disconnect(agents: list[Agent], yes: bool) -> list[_Part]:
     if cleared:
         say(f"{_subject([agent.title for agent in cleared])} disconnected.", bold=True)
         say(f"Sessions that are open keep Cortex until they end. The memories stay in {launch.default_home()}.")
+    elif service and not any(part.problems for part in parts) and any(part.changes for part in parts):
+        say("Removed.")
     elif not any(part.problems for part in parts):
         nobody = "No agent is" if len(agents) == len(NAMES) else f"{_subject([one.title for one in agents])} not"
         say(f"{nobody} connected; nothing to change.")

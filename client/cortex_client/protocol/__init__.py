@@ -11,6 +11,7 @@ from cortex_client.protocol.approvals import (
 )
 from cortex_client.protocol.backtest import Backtest, Coverage, RepeatedError, Replayed, Tokens
 from cortex_client.protocol.backups import Backup, MakeBackup, Restored
+from cortex_client.protocol.consent import Exclude, Forget, Forgotten, Pause, Paused, Resume
 from cortex_client.protocol.daemon import (
     Diagnose,
     Finding,
@@ -179,11 +180,14 @@ __all__ = [
     "EndSession",
     "Entity",
     "Evidence",
+    "Exclude",
     "Export",
     "FinalizeSession",
     "Finalized",
     "Finding",
+    "Forget",
     "ForgetLesson",
+    "Forgotten",
     "Format",
     "Found",
     "Garbage",
@@ -241,6 +245,8 @@ __all__ = [
     "Node",
     "Observation",
     "Occurrence",
+    "Pause",
+    "Paused",
     "Period",
     "Pin",
     "Playbook",
@@ -258,6 +264,7 @@ __all__ = [
     "ResetVerdicts",
     "Restore",
     "Restored",
+    "Resume",
     "Review",
     "Revision",
     "Save",

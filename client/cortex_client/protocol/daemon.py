@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from cortex_client.protocol.consent import Paused
 from cortex_client.protocol.request import Request, about
 
 
@@ -50,6 +51,7 @@ class Status(Struct):
     schedules: list[ScheduleStatus]
     http: list[str]
     """The addresses at which HTTP is served."""
+    paused: Paused | None = None
 
 
 class GetStatus(Request[Status]):
@@ -67,14 +69,14 @@ class Finding(Struct):
 
 
 class Diagnose(Request[list[Finding]]):
-    """Check the store, its indexes, its projects and the daemon. Changes nothing."""
+    """Check the daemon, the store, its indexes and that sessions are captured. Changes nothing."""
 
     operation = "diagnose"
     tool = "mem_doctor"
     effect = "reads"
 
     project: Annotated[str, about("Only this project, where a check goes by project")] = ""
-    check: Annotated[str, about("Only this check: daemon, store, search_index, projects or conflicts")] = ""
+    check: Annotated[str, about("Only this check, such as store, search_index or capture")] = ""
 
 
 class Serving(Struct):

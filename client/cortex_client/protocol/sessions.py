@@ -30,6 +30,9 @@ class Session(Struct):
     ended_at: datetime | None
     summary: str | None
     observation_count: int
+    agent: str | None
+    first_prompt: str | None
+    """Its first 200 characters."""
 
 
 class Prompt(Struct):

@@ -23,7 +23,15 @@ from cortexd.core.feature import Caller
 from cortexd.core.redaction import redact
 
 MAX_IMPORT_BYTES = 50 << 20
-_STATUSES = {"invalid": 400, "bad_file": 400, "not_found": 404, "conflict": 409, "wrong_project": 409, "too_large": 413}
+_STATUSES = {
+    "invalid": 400,
+    "bad_file": 400,
+    "not_found": 404,
+    "conflict": 409,
+    "wrong_project": 409,
+    "too_large": 413,
+    "unavailable": 503,
+}
 _CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found"}
 
 

@@ -5,12 +5,13 @@ from collections.abc import AsyncIterator
 from typing import Any, cast
 
 from mcp import types
-from mcp.server import Server
+from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from cortex_client import __version__
 from cortexd.api.channel import Channel, Hello
 from cortexd.api.mcp.tools import Tools
+from cortexd.api.mcp.workspace import Workspace
 from cortexd.api.operations import Operations
 from cortexd.core.feature import Caller
 from cortexd.core.settings import Settings
@@ -24,6 +25,7 @@ INSTRUCTIONS = (
     "with mem_relate. "
     "Failed commands and their fixes are learnt without a save."
 )
+_OFF = "Cortex is switched off for this session by CORTEX_OFF."
 
 
 class _Lines:
@@ -72,17 +74,23 @@ async def serve(channel: Channel, hello: Hello, operations: Operations, options:
     caller = Caller(hello.folder, "agent", named_projects={name.strip() for name in hello.projects.splitlines()} - {""})
     tools = Tools(operations, hello.tools or options.mcp.tools, caller)
 
-    async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools.descriptions()])
+    workspace = Workspace(hello.folder)
 
-    async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        text, failed = await tools.call(params.name, params.arguments or {})
+    async def list_tools(context: object, params: object) -> types.ListToolsResult:
+        offered = [] if hello.off else tools.descriptions()
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in offered])
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        caller.folder = await workspace.folder(context.session)
+        text, failed = (_OFF, True) if hello.off else await tools.call(params.name, params.arguments or {})
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     server = Server(
         options.server.name,
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=None if hello.off else INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -1,0 +1,82 @@
+"""cortexctl forget: erase a session, a project or a text for good."""
+
+import sys
+
+import click
+import msgspec
+
+from cortex_client import skill_files
+from cortex_client.cli.options import confirm, from_input, json_option, yes_option
+from cortex_client.cli.output import count, listed, note, print_json, say
+from cortex_client.connection import Client
+from cortex_client.protocol import Forget, Forgotten
+
+
+@click.group(epilog="Example: cortexctl forget session 5f50a7c2")
+def forget() -> None:
+    """Erase something for good: from the store, its indexes and journal, the log and exported skills."""
+
+
+@forget.command(epilog="Example: cortexctl forget session 5f50a7c2")
+@click.argument("id")
+@yes_option
+@json_option
+def session(id: str, yes: bool, as_json: bool) -> None:
+    """Erase a session and what only it taught. `cortexctl sessions` has the ids; the start of one will do."""
+    _forget(Forget(session=id), "session", yes, as_json)
+
+
+@forget.command(epilog="Example: cortexctl forget project ledger")
+@click.argument("name")
+@yes_option
+@json_option
+def project(name: str, yes: bool, as_json: bool) -> None:
+    """Erase a project with its sessions, notes and lessons. `cortexctl exclude` keeps later ones out too."""
+    _forget(Forget(project=name), "project", yes, as_json)
+
+
+@forget.command(epilog="Example: cortexctl forget text")
+@click.argument("text", default="-", metavar="[TEXT]")
+@yes_option
+@json_option
+def text(text: str, yes: bool, as_json: bool) -> None:
+    """Replace a leaked string wherever it is, and from now on.
+
+    Without TEXT it is asked for, or read from standard input, which keeps it out of your shell's history.
+    """
+    is_asked = text == "-" and sys.stdin.isatty()
+    text = click.prompt("The text (not shown)", hide_input=True, err=True) if is_asked else from_input(text)
+    _forget(Forget(text=text), "", yes, as_json)
+
+
+def _forget(request: Forget, kind: str, yes: bool, as_json: bool) -> None:
+    client = Client()
+    planned = client.call(msgspec.structs.replace(request, dry_run=True))
+    subject = f"the {kind} {planned.subject}" if kind else "the text"
+    if kind:
+        note(f"This erases {subject}{': ' * bool(planned.rows)}{_rows(planned)}.")
+    else:
+        note(f"The text is in {_rows(planned) or 'no row of the store'}, and will be redacted from now on.")
+    confirm("It cannot be undone. Go on?", yes)
+    done = client.call(request)
+    removed, edited = skill_files.withdraw(done.playbook_uids, request.text.strip())
+    if as_json:
+        print_json(msgspec.structs.asdict(done) | {"skills_removed": removed, "skills_left": edited})
+        return
+    say(f"Forgot {subject}.", bold=True)
+    _list("Removed these skills; git may have them still:", removed)
+    _list("These skills have been edited, and were left for you to go through:", edited)
+    _list("These sessions are forks that repeat some of it, and can be forgotten too:", done.forks)
+    _list("These backups still hold it. Delete them, and make a new one with `cortexctl backup`:", done.backups)
+    if done.in_names:
+        say("It stays in the name of a project, or of a folder or transcript; see `cortexctl projects`.")
+    say("Your agents' own transcripts, and exports or backups that you have put elsewhere, are as they were.")
+
+
+def _rows(found: Forgotten) -> str:
+    return listed([count(rows, "other row" if kind == "other" else kind[:-1]) for kind, rows in found.rows.items()])
+
+
+def _list(heading: str, lines: list[str]) -> None:
+    if lines:
+        say("\n  ".join([heading, *lines]))

@@ -1,0 +1,178 @@
+"""`forget`: bar the way back in, erase, write the files anew, and say where copies are left."""
+
+import asyncio
+import contextlib
+import sqlite3
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from cortex_client.errors import CortexError
+from cortex_client.protocol import Forget, Forgotten
+from cortexd.admin import backups
+from cortexd.admin.forgetting import leaks, remains
+from cortexd.admin.forgetting.leaks import Hit, Leak
+from cortexd.admin.forgetting.remains import Remains
+from cortexd.core import audit, copies, fingerprints, log
+from cortexd.core.audit import Audit
+from cortexd.core.database import Connection, Database, now
+from cortexd.core.feature import Caller, Feature
+from cortexd.history import gaps
+from cortexd.history.consent import Consent
+from cortexd.history.ingest import History, drop_waiting_calls
+from cortexd.lessons import book
+from cortexd.lessons.shelf import Shelf
+from cortexd.playbooks.library import Library
+from cortexd.store import observations, sessions
+from cortexd.store.observations import Record
+
+_COUNTED = {"step": "steps", "prompt": "prompts", "task": "tasks", "last_answer": "answers"}
+
+
+class Forgetting:
+    def __init__(
+        self,
+        db: Database,
+        shelf: Shelf,
+        history: History,
+        playbooks: Library,
+        consent: Consent,
+        audit_log: Audit,
+        backup_folder: Path,
+        turns: list[asyncio.Lock],
+    ) -> None:
+        self._db, self._shelf, self._history, self._playbooks = db, shelf, history, playbooks
+        self._consent, self._audit, self._backup_folder, self._turns = consent, audit_log, backup_folder, turns
+
+    def feature(self) -> Feature:
+        return Feature({Forget: self.forget})
+
+    async def forget(self, request: Forget, caller: Caller) -> Forgotten:
+        if sum(bool(one.strip()) for one in (request.session, request.project, request.text)) != 1:
+            raise CortexError("give one of a session, a project and a text", "invalid")
+        forget = self._forget_text if request.text.strip() else self._forget_sessions
+        return await forget(request, audit.actor(caller))
+
+    async def _forget_text(self, request: Forget, actor: str) -> Forgotten:
+        leak = Leak(request.text)
+        if request.dry_run:
+            return await self._db.read(lambda db: _of_hits(db, leak, list(leak.hits(db))))
+        async with self._alone():
+            if not fingerprints.found_in(leak.text, self._consent.gaps.forgotten_strings):
+                new = fingerprints.of(leak.text)
+                await self._consent.change(lambda old: replace(old, forgotten_strings=[*old.forgotten_strings, new]))
+            done = await self._db.write(self._take_out, leak, actor)
+            await self._shelf.writer.erased()
+        log.rewrite(leak.without)
+        return replace(done, backups=await self._backups_with(lambda db: any(leak.hits(db))))
+
+    async def _forget_sessions(self, request: Forget, actor: str) -> Forgotten:
+        find, named = (
+            (remains.of_session, request.session) if request.session.strip() else (remains.of_project, request.project)
+        )
+        if request.dry_run:
+            return await self._db.read(lambda db: _of_remains(db, find(db, named.strip())))
+        async with self._alone():
+            found = await self._db.read(find, named.strip())
+            await self._bar(found)
+            done = await self._db.write(lambda tx: self._erase(tx, find(tx, named.strip()), actor))
+            await self._shelf.writer.erased()
+        log.rewrite(lambda line: "" if any(id in line for id in found.sessions) else line)
+        return replace(done, backups=await self._backups_with(found.are_in))
+
+    @contextlib.asynccontextmanager
+    async def _alone(self) -> AsyncIterator[None]:
+        async with contextlib.AsyncExitStack() as held:
+            for turn in self._turns:
+                await held.enter_async_context(turn)
+            yield
+
+    async def _bar(self, found: Remains) -> None:
+        """The agent still has the transcripts."""
+        sql = "SELECT folder FROM checkout WHERE project = ?"
+        folders = {gaps.key_of(folder): now() for folder in await self._db.read(Connection.column, sql, found.project)}
+        await self._consent.change(
+            lambda old: replace(
+                old,
+                forgotten_sessions=old.forgotten_sessions | found.sessions - {sessions.manual_id(found.project)},
+                forgotten_folders=old.forgotten_folders | folders,
+            )
+        )
+
+    def _take_out(self, tx: Connection, leak: Leak, actor: str) -> Forgotten:
+        hits = list(leak.hits(tx))
+        done = _of_hits(tx, leak, hits)
+        for hit in reversed(hits):
+            leaks.take_out(tx, hit)
+        for record in _touched(tx, hits):
+            self._shelf.writer.after_redaction(tx, record)
+            if row := book.row(tx, record.id):
+                self._shelf.put(tx, record, row)
+        self._finish(tx, actor, "text", done)
+        return done
+
+    def _erase(self, tx: Connection, found: Remains, actor: str) -> Forgotten:
+        done, threads = _of_remains(tx, found), set[str]()
+        cited = "SELECT thread FROM step JOIN evidence ON uid = step_uid WHERE observation_id = ?"
+        for record in found.observations:
+            threads.update(
+                tx.column(f"{cited} UNION SELECT session_id FROM evidence WHERE observation_id = ?", *[record.id] * 2)
+            )
+            # What other sessions also bear out is learnt again from those.
+            self._shelf.writer.erase(tx, record, now(), for_good=record.kind in ("note", "digest"))
+        for session_id in found.sessions:
+            for id in tx.column("SELECT id FROM observation WHERE session_id = ?", session_id):
+                self._move_out(tx, observations.known(tx, id), found.sessions)
+        remains.delete_rows(tx, found)
+        drop_waiting_calls(tx, found.sessions)
+        threads = {thread for thread in threads if thread.partition("/")[0] not in found.sessions}
+        tx.executemany("DELETE FROM studied_thread WHERE thread = ?", ((thread,) for thread in threads))
+        self._history.grown(tx, *threads)
+        for project in {record.project for record in found.observations if record.project} - {found.project}:
+            self._playbooks.mine_again(tx, project or "")
+        self._finish(tx, actor, "project" if found.project else "session", done)
+        return done
+
+    def _move_out(self, tx: Connection, record: Record, going: set[str]) -> None:
+        cited = tx.column("SELECT session_id FROM evidence WHERE observation_id = ? ORDER BY at", record.id)
+        home = next((id for id in cited if id not in going), sessions.manual_id(record.project))
+        if home in going:
+            home = sessions.manual_id(None)
+        sessions.touch(tx, home, record.project, record.created_at)
+        self._shelf.writer.change(tx, record, replace(record, session_id=home))
+
+    def _finish(self, tx: Connection, actor: str, kind: str, done: Forgotten) -> None:
+        self._shelf.writer.purge(tx)
+        self._audit.append(tx, actor, "forgotten", kind, "", None, audit.digest(tx, done.rows))
+
+    async def _backups_with(self, holds: Callable[[sqlite3.Connection], bool]) -> list[str]:
+        def may_hold(path: str) -> bool:
+            with contextlib.suppress(sqlite3.Error), copies.reading(Path(path)) as db:
+                return holds(db)
+            return True
+
+        paths = [backup.path for backup in backups.listed(self._backup_folder)]
+        return await asyncio.to_thread(lambda: list(filter(may_hold, paths)))
+
+
+def _touched(db: Connection, hits: list[Hit]) -> list[Record]:
+    ids = {hit.key["id"] if hit.table == "observation" else hit.key.get("observation_id") for hit in hits}
+    return [observations.known(db, id) for id in sorted(filter(None, ids))]
+
+
+def _of_hits(db: Connection, leak: Leak, hits: list[Hit]) -> Forgotten:
+    rows = {(hit.table, *hit.key.values()) for hit in hits if "observation_id" not in hit.key}
+    tables = Counter(_COUNTED.get(table, "other") for table, *_ in rows if table != "observation")
+    return _summary("", tables, _touched(db, hits), in_names=leak.is_in_names(db))
+
+
+def _of_remains(db: Connection, found: Remains) -> Forgotten:
+    rows = {"sessions": len(found.sessions)} | {name: found.count(db, table) for table, name in _COUNTED.items()}
+    return replace(_summary(found.project or min(found.sessions), rows, found.observations), forks=found.forks(db))
+
+
+def _summary(subject: str, rows: dict[str, int], records: list[Record], in_names: bool = False) -> Forgotten:
+    counts = {name: count for name, count in {**rows, **Counter(f"{one.kind}s" for one in records)}.items() if count}
+    return Forgotten(subject, counts, [], [one.uid for one in records if one.kind == "playbook"], in_names)

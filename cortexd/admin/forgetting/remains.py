@@ -1,0 +1,97 @@
+"""All that sessions, or a project, have left in the store. It goes by the schema, as `leaks` does."""
+
+import json
+import re
+import sqlite3
+from dataclasses import dataclass
+
+from cortex_client.errors import CortexError
+from cortexd.core.database import Connection
+from cortexd.core.text import cut
+from cortexd.playbooks import library
+from cortexd.store import names, observations
+from cortexd.store.observations import Record
+
+_THESE = "(SELECT value FROM json_each(:sessions))"
+_OF_THREAD = f"substr(thread, 1, instr(thread || '/', '/') - 1) IN {_THESE}"
+_COLUMNS = """SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+              WHERE tables.type = 'table' AND columns.name = ? AND tables.name != 'observation'"""
+_WORD = re.compile(r"\w+")
+
+
+@dataclass
+class Remains:
+    sessions: set[str]
+    project: str | None
+    observations: list[Record]
+
+    def values(self) -> dict[str, str | None]:
+        return {"sessions": json.dumps(sorted(self.sessions)), "project": self.project}
+
+    def count(self, db: sqlite3.Connection, table: str) -> int:
+        also = "OR project = :project" * (table == "prompt")
+        sql = f"SELECT count(*) FROM {table} WHERE session_id IN {_THESE} {also}"
+        return int(db.execute(sql, self.values()).fetchone()[0])
+
+    def forks(self, db: Connection) -> list[str]:
+        sql = f"""SELECT DISTINCT other.session_id FROM step JOIN step AS other USING (uid)
+                  WHERE step.session_id IN {_THESE} AND other.session_id NOT IN {_THESE}"""
+        return [id for (id,) in db.execute(sql, self.values())]
+
+    def are_in(self, db: sqlite3.Connection) -> bool:
+        sql = f"SELECT 1 FROM session WHERE id IN {_THESE} UNION ALL SELECT 1 FROM project WHERE name = :project"
+        return bool(db.execute(sql, self.values()).fetchone())
+
+
+def of_session(db: Connection, named: str) -> Remains:
+    sql = "SELECT id FROM session WHERE instr(lower(id), lower(?)) = 1 ORDER BY length(id) LIMIT 2"
+    found = db.column(sql, named)
+    if not found:
+        raise CortexError(f"there is no session {cut(named, 80)!r}; `cortexctl sessions` lists them", "not_found")
+    if len(found) > 1 and found[0] != named:
+        raise CortexError(f"several sessions begin with {cut(named, 80)!r}; give more of the id", "conflict")
+    notes = db.column("SELECT id FROM observation WHERE session_id = ? AND kind = 'note'", found[0])
+    return _with_what_was_learnt(db, {found[0]}, None, notes)
+
+
+def of_project(db: Connection, named: str) -> Remains:
+    project = names.existing(db, named)
+    sql = """SELECT id FROM session WHERE project = ?
+             UNION SELECT session_id FROM observation WHERE project = ? AND kind = 'digest'"""
+    own = db.column("SELECT id FROM observation WHERE project = ?", project)
+    return _with_what_was_learnt(db, set(db.column(sql, project, project)), project, own)
+
+
+def delete_rows(tx: Connection, remains: Remains) -> None:
+    """Once the observations have been erased, and those that stay have other sessions."""
+    values = remains.values()
+    tx.execute(f"DELETE FROM verdict WHERE task_uid IN (SELECT uid FROM task WHERE session_id IN {_THESE})", values)
+    for column, condition in (("session_id", f"session_id IN {_THESE}"), ("thread", _OF_THREAD)):
+        for table in tx.column(_COLUMNS, column):
+            tx.execute(f"DELETE FROM {table} WHERE {condition}", values)
+    tx.execute(f"DELETE FROM session WHERE id IN {_THESE}", values)
+    if remains.project:
+        for table in tx.column(_COLUMNS, "project"):
+            tx.execute(f"DELETE FROM {table} WHERE project = :project", values)
+        tx.execute("DELETE FROM project WHERE name = :project", values)
+
+
+def _with_what_was_learnt(db: Connection, sessions: set[str], project: str | None, ids: list[int]) -> Remains:
+    values = Remains(sessions, project, []).values()
+    digests = f"SELECT id FROM observation WHERE kind = 'digest' AND session_id IN {_THESE}"
+    cited = f"SELECT DISTINCT observation_id FROM evidence WHERE session_id IN {_THESE}"
+    going = {*ids, *(id for (id,) in db.execute(digests, values)), *library.drawing_on(db, sessions)}
+    going |= {id for (id,) in db.execute(cited, values).fetchall() if _needs(db, id, sessions)}
+    return Remains(sessions, project, [observations.known(db, id) for id in sorted(going)])
+
+
+def _needs(db: Connection, lesson_id: int, sessions: set[str]) -> bool:
+    """Whether a lesson has no other evidence, or words that only these sessions gave it."""
+    own, others = set[str](), set[str]()
+    sql = "SELECT session_id, folder || ' ' || action || ' ' || excerpt FROM evidence WHERE observation_id = ?"
+    for session_id, text in db.execute(sql, (lesson_id,)):
+        (own if session_id in sessions else others).update(_WORD.findall(text))
+    sql = """SELECT trigger || ' ' || failure || ' ' || fix || ' ' || prevention FROM lesson WHERE observation_id = ?
+             UNION ALL SELECT trigger || ' ' || failure FROM symptom WHERE observation_id = ?"""
+    words = set(_WORD.findall(" ".join(db.column(sql, lesson_id, lesson_id))))
+    return not others or bool(words & (own - others))
