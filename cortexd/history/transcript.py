@@ -15,14 +15,14 @@ from cortexd.history.agents import READERS, gemini, opencode
 from cortexd.history.model import BATCH_BYTES, MAX_RECORD_BYTES, Batch, Cursor, Session, Step
 from cortexd.history.recorder import Recorder
 
-SUFFIXES = (".jsonl", ".jsonl.gz")
+_SUFFIXES = (".jsonl", ".jsonl.gz")
 _HEAD_BYTES = 4096
 
 
 def is_one(path: str) -> bool:
     """Whether a file is named as a transcript."""
     name = path.rpartition("/")[2]
-    return name.lower().endswith(SUFFIXES) or gemini.is_whole_chat(name) or opencode.is_database(name)
+    return name.lower().endswith(_SUFFIXES) or gemini.is_whole_chat(name) or opencode.is_database(name)
 
 
 def find(path: str) -> dict[str, str]:

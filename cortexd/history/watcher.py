@@ -2,18 +2,23 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import AsyncGenerator, Iterable
 from datetime import timedelta
 
 from cortex_client.errors import CortexError
 from cortex_client.protocol import ListWatched, Watch
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
+from cortexd.core.log import describe
 from cortexd.core.queue import Queue, backlog, drain
 from cortexd.core.tables import Local
 from cortexd.history import transcript
+from cortexd.history.agents import opencode
+
+_log = logging.getLogger(__name__)
 
 # The system's events are only hints: it misses files in new folders, and goes silent on a folder that was made anew.
 _RESCAN_SECONDS = 30
@@ -56,7 +61,7 @@ class Watcher:
 
     async def post(self, path: str) -> None:
         """Follow a transcript that a hook has named. At a session's start it does not exist yet."""
-        if os.path.isabs(path) and path.endswith(transcript.SUFFIXES) and path.isprintable():
+        if os.path.isabs(path) and transcript.is_one(path) and path.isprintable():
             async with self._turn:
                 row = {"path": os.path.realpath(path), "posted_at": now()}
                 await self._db.write(
@@ -79,40 +84,22 @@ class Watcher:
             self._folders_changed.clear()
             await self._scan()
             self._scanned.set()
-            if folders := await self._folders():
-                await self._follow(folders)
-            else:
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._folders_changed.wait(), _RESCAN_SECONDS)
+            await self._follow(await self._folders())
 
     async def _follow(self, folders: list[str]) -> None:
-        """Act on the system's events until one of the folders comes or goes."""
-        import watchfiles
-
+        """Act on the system's events, and scan now and then, until one of the folders comes or goes."""
         present = _present(folders)
-        if not present:
-            while not self._folders_changed.is_set() and not _present(folders):
-                await asyncio.sleep(_TICK_MS / 1000)
-            return
+        # Watching OpenCode's would use up the system's watches on its snapshots, and one look shows all of its history.
+        polled = [folder for folder, (_, is_opencodes) in present.items() if is_opencodes]
         rescan_at = 0.0  # At the first tick, for what was written while the watch was being set up.
-        events = watchfiles.awatch(
-            *present,
-            watch_filter=None,
-            debounce=_TICK_MS,
-            rust_timeout=_TICK_MS,
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-        )
-        async with contextlib.aclosing(events):
-            async for changes in events:
-                paths = {path for change, path in changes if change != watchfiles.Change.deleted}
-                root_went = any(change == watchfiles.Change.deleted and path in present for change, path in changes)
-                if root_went or self._folders_changed.is_set() or _present(folders) != present:
+        async with contextlib.aclosing(_ticks([folder for folder in present if folder not in polled])) as ticks:
+            async for written, deleted in ticks:
+                if deleted & present.keys() or self._folders_changed.is_set() or _present(folders) != present:
                     return
                 if time.monotonic() >= rescan_at:
                     await self._scan()
                     rescan_at = time.monotonic() + _RESCAN_SECONDS
-                elif hinted := [path for path in paths if path.endswith(transcript.SUFFIXES) or os.path.isdir(path)]:
+                elif hinted := [*polled, *(path for path in written if transcript.is_one(path) or os.path.isdir(path))]:
                     await self._queue_grown(hinted)
 
     async def _folders(self) -> list[str]:
@@ -132,8 +119,38 @@ class Watcher:
             await self._db.write(self._transcripts.put, *reversed(grown))  # The queue takes the last one first.
 
 
-def _present(folders: Iterable[str]) -> dict[str, int]:
-    return {folder: os.stat(folder).st_ino for folder in folders if os.path.isdir(folder)}
+async def _ticks(folders: list[str]) -> AsyncGenerator[tuple[set[str], set[str]]]:
+    """The paths that were written and those that were deleted, at least once a tick."""
+    if folders:
+        import watchfiles
+
+        events = watchfiles.awatch(
+            *folders,
+            watch_filter=None,
+            debounce=_TICK_MS,
+            rust_timeout=_TICK_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        try:
+            async with contextlib.aclosing(events):
+                async for changes in events:
+                    deleted = {path for change, path in changes if change == watchfiles.Change.deleted}
+                    yield {path for change, path in changes if change != watchfiles.Change.deleted}, deleted
+        except* (OSError, RuntimeError) as errors:  # Such as a limit of inotify that has been reached.
+            cause = describe(errors.exceptions[0])
+            _log.warning("history is scanned every %d seconds, since it cannot be watched: %s", _RESCAN_SECONDS, cause)
+    while True:
+        await asyncio.sleep(_TICK_MS / 1000)
+        yield set(), set()
+
+
+def _present(folders: Iterable[str]) -> dict[str, tuple[int, bool]]:
+    found = {}
+    for folder in filter(os.path.isdir, folders):
+        with contextlib.suppress(OSError):
+            found[folder] = os.stat(folder).st_ino, opencode.is_data_folder(folder)
+    return found
 
 
 def _grown(db: Connection, found: list[tuple[str, str]]) -> list[str]:
