@@ -1,14 +1,17 @@
 """Collects what a reader finds. Text is redacted here and only then cut, so no reader can let a secret through."""
 
 import difflib
+import json
 import os
 from datetime import datetime
+from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from cortexd.core.database import in_utc
 from cortexd.core.redaction import redact, redact_fields
-from cortexd.core.text import derived_uid, head_and_tail, plain
+from cortexd.core.text import derived_uid, head_and_tail, plain, storable
 from cortexd.history import shell, withheld
 from cortexd.history.model import Batch, Call, Message, Session, Status, Step
 
@@ -19,6 +22,7 @@ _MESSAGE_LENGTH = 8_000
 _MOST_OPEN_CALLS = 200
 _MOST_FAILED_TOOLS = 200
 _LONGEST_COMPARED = 400
+_NO_EXIT_CODE = 1 << 32
 
 
 class Recorder:
@@ -54,7 +58,10 @@ class Recorder:
         self.cursor.aliases = {alias: call for alias, call in self.cursor.aliases.items() if call != id}
 
     def result(self, id: str, status: Status, output: str, at: datetime, exit_code: int | None = None) -> None:
-        for call in self.cursor.calls.get(id, []):
+        calls = self.cursor.calls.get(id, [])
+        self.forget(id)
+        at = _plausible(at)
+        for call in calls:
             tool = f"{self.cursor.thread} {call.tool}"
             if status == "failed" and tool not in self.cursor.failed_tools:
                 self.cursor.failed_tools = [*self.cursor.failed_tools[-_MOST_FAILED_TOOLS:], tool]
@@ -62,18 +69,17 @@ class Recorder:
                 uid=call.uid,
                 thread=self.cursor.thread,
                 session_id=self._session().id,
-                at=in_utc(at),
+                at=at,
                 kind=call.kind,
                 tool=call.tool,
                 status=status,
-                exit_code=exit_code,
+                exit_code=exit_code if abs(exit_code or 0) < _NO_EXIT_CODE else None,
                 folder=call.folder,
                 action=call.action,
                 output=_kept_output(call, status, output),
                 arguments=call.arguments if tool in self.cursor.failed_tools else "",
             )
             self._batch.steps.append(step)
-        self.forget(id)
 
     def _open(self, id: str, call: Call) -> None:
         call, arguments = redact_fields(replace(call, arguments="")), call.arguments
@@ -89,14 +95,21 @@ class Recorder:
         """What a subagent is told, and what it answers, is no conversation with the user."""
         if self.cursor.session and self.cursor.thread == self.cursor.session.id and message.text.strip():
             text = head_and_tail(redact(message.text).strip(), _MESSAGE_LENGTH)
-            self._batch.messages.append(
-                Message(message.uid, self._session().id, message.speaker, text, in_utc(message.at))
-            )
+            at = _plausible(message.at)
+            self._batch.messages.append(Message(message.uid, self._session().id, message.speaker, text, at))
 
     def _session(self) -> Session:
         if not (session := self.cursor.session):
             raise ValueError("a record comes before its session")
         return self._batch.sessions.setdefault(session.id, session)
+
+
+def record_of(data: bytes) -> dict[str, Any]:
+    """JSON can hold half of a surrogate pair, which nothing can store."""
+    try:
+        return msgspec.json.decode(data, type=dict[str, Any])
+    except ValueError:
+        return msgspec.convert(json.loads(storable(json.dumps(json.loads(data), ensure_ascii=False))), dict)
 
 
 def diff_of(old: str, new: str) -> str:
@@ -105,6 +118,13 @@ def diff_of(old: str, new: str) -> str:
     if max(len(before), len(after)) > _LONGEST_COMPARED:  # Comparing takes quadratic time.
         return "\n".join([*(f"-{line}" for line in before), *(f"+{line}" for line in after)])
     return "\n".join(list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:])
+
+
+def _plausible(at: datetime) -> datetime:
+    """Seconds and days are added to it later, which fails at the ends of the calendar."""
+    if not 1970 <= at.year < 9000:
+        raise ValueError("the time is out of range")
+    return in_utc(at)
 
 
 def _changed_lines(diff: str) -> str:

@@ -3,17 +3,14 @@
 import gzip
 import hashlib
 import io
-import json
 import os
 import stat
 from collections.abc import Iterator
 
-import msgspec
-
 from cortexd.core.text import storable
 from cortexd.history.agents import READERS, gemini, opencode
 from cortexd.history.model import BATCH_BYTES, MAX_RECORD_BYTES, Batch, Cursor, Session, Step
-from cortexd.history.recorder import Recorder
+from cortexd.history.recorder import Recorder, record_of
 
 _SUFFIXES = (".jsonl", ".jsonl.gz")
 _HEAD_BYTES = 4096
@@ -102,7 +99,7 @@ def _record(line: bytes, recorder: Recorder) -> bool:
     if not line.strip():
         return True
     try:
-        record = msgspec.convert(json.loads(line), dict)
+        record = record_of(line)
         for reader in READERS:
             reader(record, recorder)
     except (ValueError, OverflowError, RecursionError):

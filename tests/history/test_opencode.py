@@ -4,12 +4,16 @@ import contextlib
 import json
 import sqlite3
 
+import msgspec
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from cortex_client.protocol import Watch
 from cortexd.history import transcript
 from cortexd.history.agents import opencode
-from cortexd.history.model import Cursor
+from cortexd.history.model import Batch, Cursor
+from tests.history.test_reading import JSON
 from tests.sandbox import DATA, eventually
 
 TASK = 'SELECT message_id, session_id FROM part WHERE data LIKE \'%"tool":"task"%\''
@@ -145,6 +149,22 @@ def test_broken_rows_are_counted_and_the_rest_is_read(database):
     database.runs("ls")
     batch = database.read()
     assert (batch.skipped, len(batch.steps)) == (6, 1)
+
+
+def test_an_exit_code_that_cannot_be_stored_is_left_out(database):
+    database.read()
+    database.runs("make", metadata={"exit": 1 << 63})
+    assert [(step.status, step.exit_code) for step in database.read().steps] == [("failed", None)]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(["status", "input", "output", "error", "metadata", "time"]), JSON)
+def test_a_wrong_value_in_a_call_stops_no_reading(database, field, value):
+    database.read()
+    database.runs(f"odd {database.cursor.offset}", **{field: value})
+    database.runs(last := f"ls {database.cursor.offset}")
+    batch = database.read()
+    assert msgspec.msgpack.decode(msgspec.msgpack.encode(batch), type=Batch).steps[-1].action == last
 
 
 def test_a_file_that_is_not_its_database_is_named(box):

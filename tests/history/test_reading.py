@@ -3,19 +3,20 @@
 import gzip
 import json
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortexd.history import transcript
-from cortexd.history.model import MAX_RECORD_BYTES, Cursor
+from cortexd.history.model import MAX_RECORD_BYTES, Batch, Cursor
 from tests.sandbox import DATA
 from tests.transcripts import Transcript
 
 CHATS = sorted(DATA.glob("gemini/tmp/*/chats/session-*.jsonl"))
 RECORDINGS = sorted([*DATA.glob("claude-code/projects/**/*.jsonl"), *DATA.glob("codex/sessions/**/*.jsonl")])
 JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5) | st.sampled_from(["\ud800", "\0", 1 << 70]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
     max_leaves=3,
 )
@@ -57,7 +58,21 @@ def test_a_wrong_value_anywhere_stops_no_reading(scratch, recording, chance, val
         parent = parent[key]
     parent[key] = value
     scratch.write_text("".join(json.dumps(record) + "\n" for record in records))
-    assert read(scratch).cursor.offset == scratch.stat().st_size
+    batch = read(scratch)
+    assert batch.cursor.offset == scratch.stat().st_size
+    assert msgspec.msgpack.decode(msgspec.msgpack.encode(batch), type=Batch) == batch  # So it can be stored.
+
+
+def test_half_a_character_in_a_folder_or_an_open_calls_id_can_be_stored(tmp_path):
+    call = {"type": "tool_use", "id": "a\udfff", "name": "Bash", "input": {"command": "ls"}}
+    cursor = read(Transcript(tmp_path, "/p\ud800").add("assistant", [call]).path).cursor
+    assert (cursor.folder, list(cursor.calls)) == ("/p?", ["a?"])
+
+
+@pytest.mark.parametrize("at", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999Z"])
+def test_a_time_at_an_end_of_the_calendar_is_a_broken_line(tmp_path, at):
+    batch = read(Transcript(tmp_path, "/p").tool("mem_search", {}, timestamp=at).add("user", "a", timestamp=at).path)
+    assert (batch.skipped, batch.steps, batch.messages, batch.sessions) == (2, [], [], {})
 
 
 @pytest.mark.parametrize(

@@ -128,6 +128,8 @@ def status_of_error(error: str) -> Status:
 
 
 def _message(message: _Message, recorder: Recorder) -> None:
+    if not recorder.cursor.session:
+        raise ValueError("a message comes before its session")
     text = text_of(message.display_content or message.content)
     if message.type == "user":
         # History that was shortened is written again under new ids, from its summary or its start, up to a patch.

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from cortexd.history.agents import codex
 from cortexd.history.model import BATCH_BYTES, MAX_RECORD_BYTES, Batch, Cursor, Session, Status
-from cortexd.history.recorder import Recorder, diff_of
+from cortexd.history.recorder import Recorder, diff_of, record_of
 
 AGENT = "opencode"
 
@@ -147,7 +147,7 @@ def _new_rows(db: sqlite3.Connection, after: int) -> tuple[list[Any], bool]:
 
 def _part(db: sqlite3.Connection, row: _Row, recorder: Recorder) -> bool:
     """False if it has not ended."""
-    match raw := msgspec.convert(json.loads(row.data), dict):
+    match raw := record_of(row.data):
         case {"type": "tool"}:
             call = msgspec.convert(raw, _Call)
             if call.state.status not in ("completed", "error"):
