@@ -3,7 +3,6 @@
 Only the task in which something new has arrived is judged again, with those after it.
 """
 
-import bisect
 import itertools
 from datetime import datetime, timedelta
 
@@ -13,14 +12,14 @@ from msgspec import Struct
 from cortexd.core.database import Connection
 from cortexd.core.text import derived_uid
 from cortexd.history import retention
-from cortexd.history.model import Step
 from cortexd.lessons import book, events, track
 from cortexd.lessons.study import Place, Prompt
 from cortexd.memory import showings
 from cortexd.memory.showings import Showing
-from cortexd.outcomes import endings, heeding, requests, tasks, traces, uptake
+from cortexd.outcomes import endings, heeding, requests, traces, uptake
 from cortexd.outcomes.endings import Ending, Statement
 from cortexd.outcomes.heeding import Credit, ShownLesson
+from cortexd.outcomes.stretches import Stretches
 from cortexd.outcomes.tasks import Task
 from cortexd.outcomes.uptake import ShownText
 from cortexd.store import observations, sessions
@@ -36,7 +35,8 @@ class Case(Struct, frozen=True):
     last_step_before: datetime
     end: Place
     prompts: list[Prompt]
-    steps: list[Step]
+    store: str
+    """The path of the database, which has the steps."""
     shown: list[ShownLesson | ShownText]
     statements: list[Statement]
     reverted: frozenset[str]
@@ -95,10 +95,6 @@ def gather(db: Connection, session_id: str) -> Case | None:
     prompts = (
         "SELECT * FROM prompt WHERE session_id = ? AND source = 'user' AND created_at >= ? ORDER BY created_at, id"
     )
-    # A fork repeats its parent's steps, which have been judged there.
-    steps = """SELECT * FROM step WHERE session_id = ? AND at >= ? AND NOT EXISTS (
-                   SELECT 1 FROM step AS first WHERE first.uid = step.uid AND first.id < step.id
-               ) ORDER BY at, id"""
     earlier = db.value("SELECT max(at) FROM step WHERE session_id = ? AND at < ?", session_id, since)
     return Case(
         session,
@@ -106,7 +102,7 @@ def gather(db: Connection, session_id: str) -> Case | None:
         datetime.fromisoformat(earlier) if earlier else track.NEVER,
         end,
         db.all(Prompt, prompts, session_id, since) if session.agent else [],
-        db.all(Step, steps, session_id, since),
+        db.value("SELECT file FROM pragma_database_list WHERE name = 'main'"),
         _shown(db, session_id),
         db.all(Statement, "SELECT * FROM statement WHERE session_id = ? AND at >= ? ORDER BY at", session_id, since),
         frozenset(db.column("SELECT hash FROM reverted_commit")),
@@ -116,16 +112,22 @@ def gather(db: Connection, session_id: str) -> Case | None:
 def judge(case: Case) -> list[Judged]:
     folder = case.session.directory or ""
     root_of = events.roots(folder)
-    found = tasks.split(case.prompts, case.steps, root_of, folder)
-    if not found:  # There is no transcript, so each statement stands for a task.
+    steps = Stretches(case.store, case.session.id, case.since, case.end.last_step)
+    judged, before = list[Judged](), case.last_step_before
+    for task, following in itertools.pairwise(itertools.chain(steps.tasks(case.prompts, root_of, folder), [None])):
+        assert task
+        said = [
+            one
+            for one in case.statements
+            if (not judged or task.started_at <= one.at) and (not following or one.at < following.started_at)
+        ]
+        ending = endings.with_statements(task, endings.of(task, case.reverted), said)
+        row = _row(case.session.id, task, ending, traces.of(task, root_of, folder), steps)
+        judged.append(Judged(row, _credits(case, before, task, ending), _reverts(task)))
+        before = task.events[-1].step.at if task.events else before
+    if not judged:  # There is no transcript, so each statement stands for a task.
         by_time = itertools.groupby(sorted(case.statements, key=lambda one: (one.at, one.source)), lambda one: one.at)
         return [Judged(_of_statements(list(said))) for _, said in by_time]
-    starts, judged = [task.started_at for task in found], []
-    for number, task in enumerate(found):
-        said = [one for one in case.statements if max(bisect.bisect_right(starts, one.at) - 1, 0) == number]
-        ending = endings.with_statements(task, endings.of(task, case.reverted), said)
-        row = _row(case.session.id, task, ending, traces.of(task, root_of, folder))
-        judged.append(Judged(row, _credits(case, found[:number], task, ending), _reverts(task)))
     return judged
 
 
@@ -149,9 +151,8 @@ def _shown(db: Connection, session_id: str) -> list[ShownLesson | ShownText]:
     return found
 
 
-def _credits(case: Case, earlier: list[Task], task: Task, ending: Ending) -> list[tuple[Showing, Credit]]:
+def _credits(case: Case, before: datetime, task: Task, ending: Ending) -> list[tuple[Showing, Credit]]:
     """A showing belongs to the task of the first step after it."""
-    before = max([case.last_step_before, *(event.step.at for one in earlier for event in one.events[-1:])])
     found = []
     for shown in case.shown if task.events else ():
         is_its_own = before < shown.first.at <= task.events[-1].step.at
@@ -172,7 +173,7 @@ def _reverts(task: Task) -> list[str]:
     return list(filter(None, found))
 
 
-def _row(session_id: str, task: Task, ending: Ending, trace: traces.Trace) -> TaskRow:
+def _row(session_id: str, task: Task, ending: Ending, trace: traces.Trace, steps: Stretches) -> TaskRow:
     passed_at = next((deed.at for deed in task.deeds if deed.what == "pass"), None)
     later = [f"Then: {requests.gist(prompt.content, 150)}" for prompt in task.prompts[1:][-1:]]
     return TaskRow(
@@ -183,8 +184,8 @@ def _row(session_id: str, task: Task, ending: Ending, trace: traces.Trace) -> Ta
         kind=task.kind(),
         **ending._asdict(),
         request="\n".join([requests.gist(task.request(), REQUEST_LENGTH), *later]),
-        steps=len(task.events),
-        steps_to_pass=sum(event.step.at <= passed_at for event in task.events) if passed_at else None,
+        steps=steps.count(task, task.ended_at()),
+        steps_to_pass=steps.count(task, passed_at) if passed_at else None,
         passed_at=passed_at,
         commits=" ".join(deed.subject for deed in task.deeds if deed.what == "commit" and deed.subject),
         last_failure=endings.last_failure(task),
