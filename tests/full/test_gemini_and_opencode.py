@@ -1,0 +1,54 @@
+"""Gemini CLI goes through the same loop as the other agents. OpenCode has no hooks, so it teaches and asks."""
+
+import pytest
+
+from tests.full import test_agents as loop
+from tests.full.agents import in_some_session
+from tests.full.gemini import Gemini
+from tests.full.opencode import OpenCode
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        loop.test_a_recovery_is_told_to_the_next_session_until_cortex_is_removed,
+        loop.test_setup_learns_from_a_session_that_came_before_it,
+        loop.test_an_approved_rule_stops_a_command_once,
+        loop.test_what_is_saved_in_one_session_is_found_in_the_next,
+    ],
+)
+def test_gemini(machine, scenario):
+    scenario(machine, Gemini(machine))
+
+
+def test_an_error_in_geminis_prompt_brings_its_fix(machine):
+    loop.connect(machine)
+    loop.recover(Gemini(machine))
+    loop.has_learnt(machine)
+    machine.env["CORTEX_BRIEF_TOKENS"] = "0"
+    machine.run("cortexctl", "stop")
+    machine.run("cortexctl", "wait")
+
+    def check():
+        pasted = f"Why does this fail?\n$ {loop.FAILS}\nE   ModuleNotFoundError: {loop.ERROR}"
+        assert loop.FIX in Gemini(machine).session(pasted).first
+
+    in_some_session(check)
+
+
+@pytest.mark.parametrize("is_connected", [True, False], ids=["after setup", "before setup"])
+def test_what_opencode_learns_is_told_to_gemini(machine, is_connected):
+    if is_connected:
+        loop.connect(machine)
+    loop.recover(OpenCode(machine))
+    if not is_connected:
+        loop.connect(machine)
+    loop.has_learnt(machine)
+    loop.is_told_the_lesson(Gemini(machine))
+    assert machine.run("git", "status", "--porcelain").stdout == ""
+
+
+def test_opencode_saves_and_finds_until_cortex_is_removed(machine):
+    loop.test_what_is_saved_in_one_session_is_found_in_the_next(machine, OpenCode(machine))
+    machine.run("cortexctl", "setup", "--remove", "--yes")
+    loop.is_told_nothing(OpenCode(machine))
