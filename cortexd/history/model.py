@@ -8,7 +8,7 @@ from msgspec import Struct
 Status = Literal["ok", "failed", "unknown", "refused"]
 
 MAX_RECORD_BYTES = 64 << 20
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 2 << 20
 
 
 class Step(Struct, frozen=True, kw_only=True):
