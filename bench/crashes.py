@@ -67,8 +67,8 @@ class Load:
             for part in range(3):
                 name = "mod_" + "".join(chr(ord("a") + int(digit)) for digit in f"{number}{part}")
                 session = Transcript(folder, projects[number % len(projects)]).add("user", f"Get {name} to work")
-                # The long one is read in several batches, so a kill can fall between two of them.
-                for step in range(20 if part else 1500):
+                # A long one is read in several batches, so a kill can fall between two of them.
+                for step in range(1500 if (number % 10, part) == (5, 0) else 20):
                     session.passes(f"make part{step}", f"compiling part {step} of {name}\n" * 100)
                 session.fails(f"python run_{name}.py", f"ModuleNotFoundError: No module named '{name}'")
                 session.passes(f"PYTHONPATH=lib python run_{name}.py", "done").add("user", "Thanks, that works")

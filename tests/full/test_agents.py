@@ -27,8 +27,8 @@ def connect(box):
     box.run("cortexctl", "setup", "--yes", "--no-service")
 
 
-def recover(agent):
-    session = agent.session("Run the tests", FAILS, PASSES)
+def recover(agent, **variables):
+    session = agent.session("Run the tests", FAILS, PASSES, **variables)
     assert ERROR in session.after[0]
     assert "1 passed" in session.after[1]
     assert FIX not in session.first + session.after[0]
@@ -52,8 +52,8 @@ def is_told_the_lesson(agent):
     return in_some_session(check)
 
 
-def is_told_nothing(agent, **variables):
-    session = agent.session("Are the totals right?", f"{FAILS} -q", **variables)
+def is_told_nothing(agent):
+    session = agent.session("Are the totals right?", f"{FAILS} -q")
     assert ERROR in session.after[0]
     assert FIX not in session.whole
     assert not session.names_cortex()
@@ -119,3 +119,24 @@ def test_what_is_saved_in_one_session_is_found_in_the_next(machine, agent):
     agent.gets(search, "The auditors ask for it.")
     (note,) = machine.ctl("search", "auditors", "--type", "manual")
     assert (note["title"], note["project"]) == ("Invoices round half-even", "ledger")
+
+
+def test_a_session_with_cortex_off_is_not_learnt_from_nor_told_anything(machine, agent):
+    connect(machine)
+    machine.run("cortexctl", "stop")
+    recover(agent, CORTEX_OFF="1")
+    for command in ("stop", "wait"):
+        machine.run("cortexctl", command)
+    assert machine.ctl("stats").items() >= {"sessions": 0, "prompts": 0}.items()
+    assert machine.ctl("lessons", "--all") == []
+
+    recover(agent)
+    has_learnt(machine)
+    save = agent.tool("mem_save", title="Invoices round half-even", content="The auditors ask for it.")
+    session = agent.session("Are the totals right?", f"{FAILS} -q", save, CORTEX_OFF="1")
+    assert ERROR in session.after[0]
+    assert FIX not in session.whole
+    assert "mem_search" not in session.whole
+    assert machine.ctl("stats")["observations"] == 0
+    is_told_the_lesson(agent)
+    agent.gets(save, "Memory saved")
