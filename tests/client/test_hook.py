@@ -46,10 +46,11 @@ def test_it_leaves_if_its_input_never_ends(box):
 def test_it_leaves_a_frozen_daemon_which_then_reads_the_transcript(box, session):
     os.kill(pid := box.pid(), signal.SIGSTOP)
     try:
-        told = box.hook("Stop", transcript_path=session().recovers().path), box.hook("SessionStart")
+        told = [box.hook("UserPromptSubmit", prompt="Go on"), box.hook("SessionStart", source="compact")]
+        told += [box.hook("PreCompact", transcript_path=session().recovers().path)]
     finally:
         os.kill(pid, signal.SIGCONT)
-    assert told == ("", "")
+    assert told == [""] * 3
     eventually(lambda: box.ctl("lessons"))
 
 

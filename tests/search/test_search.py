@@ -74,12 +74,13 @@ def test_vectors_come_back_after_a_crash_and_after_damage(box, cortex):
     box.kill()
     cortex.call(Wait())
     assert titles(cortex, "vehicle") == ["Car maintenance"]
-    cortex.stop_daemon()
-    with sqlite3.connect(box.store / "cortex.db") as db:
-        assert db.execute("UPDATE vector SET data = substr(data, 1, 10)").rowcount == 1
-    db.close()
-    cortex.call(Wait())
-    assert titles(cortex, "vehicle") == ["Car maintenance"]
+    for harm in ("data = substr(data, 1, 10)", "model = 'another', data = zeroblob(length(data))"):
+        cortex.stop_daemon()
+        with sqlite3.connect(box.store / "cortex.db") as db:
+            assert db.execute(f"UPDATE vector SET {harm}").rowcount == 1
+        db.close()
+        cortex.call(Wait())
+        assert titles(cortex, "vehicle") == ["Car maintenance"]
 
 
 def test_without_the_model_keywords_answer_and_status_says_so(box):
