@@ -7,7 +7,7 @@ import sys
 # Agents are promised 300 ms, and 2 s at session start. The rest is left for the interpreter's start and exit.
 DEADLINE_SECONDS = 0.25
 SESSION_START_DEADLINE_SECONDS = 1.8
-USAGE = "usage: cortex-hook claude-code|codex < event.json"
+USAGE = "usage: cortex-hook claude-code|codex|gemini < event.json"
 
 
 def _ask(agent: str) -> bytes:

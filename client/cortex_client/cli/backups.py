@@ -43,8 +43,10 @@ def list_(as_json: bool) -> None:
 def restore(file: str, yes: bool, as_json: bool) -> None:
     """Put a backup, by default the latest sound one, in the store's place. The present store is set aside."""
     chosen = offline.run(Backup, "choose", file)
-    note(f"{chosen.path} is of {local(chosen.made_at)}. What was saved since then will be only in the store that is")
-    note("set aside, and what was deleted or forgotten since then will be back. Transcripts are read again.")
+    note(f"{chosen.path} is of {local(chosen.made_at)}.")
+    note(
+        "What was saved since will be only in the store that is set aside. What was deleted or forgotten will be back."
+    )
     confirm("Restore it?", yes)
     done = offline.run(Restored, "restore", chosen.path)
     aside = f" The store that it replaced is {done.set_aside}." if done.set_aside else ""
