@@ -1,8 +1,10 @@
 """A short text for each session, by which search finds it: what was asked, the files changed, how it ended."""
 
+import itertools
 import os
 import re
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Callable
 
 from cortexd.core.database import Connection, Database
 from cortexd.core.queue import Queue
@@ -56,11 +58,10 @@ class Digests:
 
     def _write(self, tx: Connection, session_id: str, project: str | None) -> None:
         session = sessions.find(tx, session_id)
-        if not session or not (prompts := [prompt.content for prompt in sessions.prompts_of(tx, session_id)]):
+        telling = _requests(tx, session_id, _is_telling)
+        if not session or not (asked := telling or _requests(tx, session_id, bool)):
             return
         files = [shell.relative(file, session.directory or "") for file in steps.edited_files(tx, session_id)]
-        telling = [prompt for prompt in prompts if len(prompt.split()) >= _TELLING_WORDS or not prompt.isascii()]
-        asked = telling or prompts
         last_command, answer = steps.last_command(tx, session_id), _own_words(tx, session_id)
         digest = Record(
             uid=uid_of(session_id),
@@ -80,6 +81,20 @@ class Digests:
         self._writer.derive(tx, digest, Merit(utility, _CONFIDENCE, "it has no request and no work to tell of"))
 
 
+def _is_telling(prompt: str) -> bool:
+    return len(prompt.split(maxsplit=_TELLING_WORDS)) >= _TELLING_WORDS or not prompt.isascii()
+
+
+def _requests(db: Connection, session_id: str, is_wanted: Callable[[str], bool]) -> list[str]:
+    """The first few and the last few. The others are only counted, since a session can have thousands."""
+    rows = db.execute("SELECT content FROM prompt WHERE session_id = ? ORDER BY created_at, id", (session_id,))
+    wanted = filter(is_wanted, (content for (content,) in rows))
+    first = list(itertools.islice(wanted, 1 + _MOST_PROMPTS // 2))
+    last = deque(enumerate(wanted), _MOST_PROMPTS // 2)
+    left_out = last[0][0] if last else 0
+    return [*first, *[f"({left_out} more requests)"] * bool(left_out), *(prompt for _, prompt in last)]
+
+
 def _own_words(db: Connection, session_id: str) -> str:
     """The agent's last answer, without the sentences that only repeat a note which it was shown."""
     ids = list({one.observation_id for one in showings.of_session(db, session_id)})
@@ -90,10 +105,7 @@ def _own_words(db: Connection, session_id: str) -> str:
 
 def _render(asked: list[str], files: list[str], last_command: Step | None, answer: str) -> str:
     lines = [f"Asked: {one_line(asked[0], 400)}"]
-    later = asked[1:]
-    if (left_out := len(later) - _MOST_PROMPTS) > 0:
-        later = [*later[: _MOST_PROMPTS // 2], f"({left_out} more requests)", *later[-_MOST_PROMPTS // 2 :]]
-    lines += [f"Then: {one_line(prompt, 160)}" for prompt in later]
+    lines += [f"Then: {one_line(prompt, 160)}" for prompt in asked[1:]]
     if files:
         more = f" and {len(files) - _MOST_FILES} more" if len(files) > _MOST_FILES else ""
         lines.append(f"Changed: {one_line(', '.join(files[:_MOST_FILES]), 1000)}{more}")

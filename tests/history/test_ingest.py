@@ -1,4 +1,5 @@
 import gzip
+import re
 import shutil
 
 from cortex_client.protocol import Delete, Get, ListLessons, Search, Watch
@@ -18,6 +19,16 @@ def test_a_session_is_found_by_its_digest(box, cortex, session):
     box.ctl("ingest", past.add("user", "Now do the same for refunds").path)
     assert [found.id for found in cortex.call(Search("refunds")).hits] == [hit.id]
     assert box.ctl("stats") == {"sessions": 1, "observations": 0, "prompts": 3, "projects": []}
+
+
+def test_a_digest_has_the_first_and_the_last_of_many_requests(box, cortex, session):
+    past = session()
+    for number in range(12):
+        past.add("user", f"Round the invoices of month {number}").add("user", "ok")
+    box.ctl("ingest", past.path)
+    (hit,) = cortex.call(Search("invoices")).hits
+    numbers = re.findall(r"\(.*\)|\d+", cortex.call(Get(hit.id)).content)
+    assert numbers == [*"01234", "(3 more requests)", "8", "9", "10", "11"]
 
 
 def test_a_recovery_is_seen_across_two_readings_and_a_crash(box, session):
