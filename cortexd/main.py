@@ -83,7 +83,7 @@ class _Parts:
         self.lessons = Lessons(db, self.projects, self.shelf, self.history, self.audit)
         self.boosts: dict[str, Boost] = {"importance": self.importance.boosts, "stale": staleness.boosts}
         self.boosts |= {"outcomes": verdicts.boosts} if options.outcomes.ranking else {}
-        self.fitter = Fitter(self.semantic, self.boosts)
+        self.fitter = Fitter(self.index, self.boosts)
         self.advice = Advice(db, self.projects, self.importance, self.fitter, options)
 
     def loop(self) -> Loop:
@@ -96,7 +96,7 @@ def assemble(db: Database, options: settings.Settings, home: Path, consent: Cons
     projects, semantic, writer, importance = parts.projects, parts.semantic, parts.writer, parts.importance
     watcher = Watcher(db, parts.history.transcripts, options.history.folders)
     finder = Finder(
-        db, projects, semantic, options.search, parts.boosts, functools.partial(showings.found_by_search, db)
+        db, projects, parts.index, options.search, parts.boosts, functools.partial(showings.found_by_search, db)
     )
     outcomes = Outcomes(db, projects, parts.history, parts.lessons)
     playbooks = Library(db, writer, outcomes)

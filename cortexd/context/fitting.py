@@ -17,7 +17,7 @@ from cortexd.playbooks import cues, library
 from cortexd.search import ranking, terms
 from cortexd.search.closeness import Closeness, Probe
 from cortexd.search.finder import Boost
-from cortexd.search.semantic import Semantic
+from cortexd.search.index import Index
 from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
@@ -58,13 +58,13 @@ class Fit(Struct, frozen=True):
 
 
 class Fitter:
-    def __init__(self, semantic: Semantic, boosts: Mapping[str, Boost]) -> None:
-        self._semantic, self._boosts = semantic, boosts
+    def __init__(self, index: Index, boosts: Mapping[str, Boost]) -> None:
+        self._index, self._boosts = index, boosts
 
     def fits(self, db: Connection, reach: Reach, task: str, unasked_in: str | None = None) -> list[Fit]:
         """The best first, with at most one playbook. Unasked, in a session: only the strong, and none of its own."""
         least = _FOR_REQUEST.substance if unasked_in is not None else _FOR_TEXT.substance
-        probe = Probe(db, self._semantic, reach, requests.gist(requests.without_addresses(task), _READ_LENGTH))
+        probe = Probe(db, self._index, reach, requests.gist(requests.without_addresses(task), _READ_LENGTH))
         near, playbooks = probe.nearest(reach), library.listed(db, reach)
         for type in ["lesson"] * (unasked_in is None) + ["playbook"] * bool(playbooks):  # Or notes may crowd them out.
             near |= probe.nearest(replace(reach, type=type))

@@ -2,11 +2,12 @@
 
 import math
 
+import numpy as np
 from msgspec import Struct
 
 from cortexd.core.database import Connection, marks
-from cortexd.search import keywords, terms
-from cortexd.search.semantic import Semantic
+from cortexd.search import terms
+from cortexd.search.index import Index
 from cortexd.store.reach import Reach
 
 _MOST_TERMS = 40
@@ -26,20 +27,21 @@ class Closeness(Struct, frozen=True):
 
 
 class Probe:
-    def __init__(self, db: Connection, semantic: Semantic, reach: Reach, text: str) -> None:
-        self._db, self._semantic, asked = db, semantic, terms.telling(text)[:_MOST_TERMS]
-        condition, values = reach.observations()
-        size = max(db.value(f"SELECT count(*) FROM observation WHERE {condition}", *values), _LEAST_SIZE)
-        self._weights = {term: math.log(1 + size / _count(db, term, reach, size), 1 + size) for term in asked}
-        self._vector = semantic.embed(text) if asked else None
+    def __init__(self, db: Connection, index: Index, reach: Reach, text: str) -> None:
+        self._db, self._semantic, self._catalogue = db, index.semantic, index.catalogue
+        view = self._catalogue.view(db, reach, asked := terms.telling(text)[:_MOST_TERMS])
+        size, self._views = max(view.size, _LEAST_SIZE), {reach: view}
+        self._weights = {term: _weight(len(one.ids), size) for term, one in zip(asked, view.matches, strict=True)}
+        self._vector = self._semantic.embed(text) if asked else None
 
     def nearest(self, reach: Reach) -> dict[int, Closeness]:
         if not self._weights:
             return {}
-        by_words, cosines = keywords.best(self._db, keywords.joined(self._weights), reach, _CANDIDATES), {}
+        view = self._views.get(reach) or self._catalogue.view(self._db, reach, self._weights)
+        ids, cosines = list(view.best(_CANDIDATES)), {}
         if self._vector is not None:
-            cosines = self._semantic.vectors.nearest(self._vector, reach, _CANDIDATES, by_words)
-        ids = list(by_words | cosines)
+            ids += self._semantic.vectors.nearest(self._vector, view.allowed, _CANDIDATES)[0].tolist()
+            cosines = self._semantic.vectors.cosines(self._vector, np.array(ids, np.intp))
         rows = self._db.execute(
             f"SELECT rowid, title || ' ' || content FROM keyword WHERE rowid IN ({marks(ids)})", ids
         )
@@ -63,6 +65,6 @@ class Probe:
         return sum(self._weights[term] for term in sorted(self._weights.keys() & indexed.split()))
 
 
-def _count(db: Connection, term: str, reach: Reach, size: int) -> float:
-    found = len(keywords.newest(db, [[term]], reach, _MOST_COUNTED))
-    return max(found, 1) if found < _MOST_COUNTED else max(found, size / 2)
+def _weight(having: int, size: int) -> float:
+    count = max(having, 1) if having < _MOST_COUNTED else max(_MOST_COUNTED, size / 2)
+    return math.log(1 + size / count, 1 + size)

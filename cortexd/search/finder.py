@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
+import numpy as np
 from msgspec.structs import asdict, replace
 
 from cortex_client import protocol as p
@@ -17,8 +18,8 @@ from cortexd.core.text import cut
 from cortexd.graph import staleness, truth
 from cortexd.search import keywords, links, past, prompts, ranking, terms
 from cortexd.search.embedder import Vector
+from cortexd.search.index import Index
 from cortexd.search.ranking import Candidate, Ranked
-from cortexd.search.semantic import Semantic
 from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.projects import Projects
@@ -43,13 +44,20 @@ class Finder:
         self,
         db: Database,
         projects: Projects,
-        semantic: Semantic,
+        index: Index,
         options: settings.Search,
         boosts: Mapping[str, Boost],
         on_shown: Callable[[list[int]], None],
     ) -> None:
         """`on_shown` is given the hits that go to an agent."""
-        self._db, self._projects, self._semantic, self._options, self._boosts = db, projects, semantic, options, boosts
+        self._db, self._projects, self._semantic, self._options, self._boosts = (
+            db,
+            projects,
+            index.semantic,
+            options,
+            boosts,
+        )
+        self._catalogue = index.catalogue
         self._on_shown = on_shown
         self._patient_until = asyncio.get_running_loop().time() + _MODEL_WAIT_SECONDS
 
@@ -114,11 +122,20 @@ class Finder:
         self, db: Connection, request: p.Search, asked: list[str], reach: Reach, depth: int
     ) -> list[Candidate]:
         match = keywords.joined(asked, "AND" if request.match_mode == "all" else "OR")
-        bm25 = keywords.best(db, match, reach, depth) if self._options.fts5 else {}
+        view = self._catalogue.view(db, reach, asked)
+        is_plain = request.match_mode == "any" and not reach.as_of
+        bm25 = (
+            {} if not self._options.fts5 else view.best(depth) if is_plain else keywords.best(db, match, reach, depth)
+        )
         vector, cosines = self._semantic.embed(request.query), {}
         if vector is not None:
-            among = observations.in_reach(db, reach) if reach.as_of or reach.org else None
-            cosines = self._semantic.vectors.nearest(vector, reach, depth, bm25, among)
+            allowed = (
+                view.allowed & (view.times[: len(view.allowed)] <= reach.as_of.timestamp())
+                if reach.as_of
+                else view.allowed
+            )
+            near = observations.in_reach(db, reach, self._semantic.vectors.nearest(vector, allowed, depth)[0].tolist())
+            cosines = self._semantic.vectors.cosines(vector, np.array([*near, *bm25], np.intp))
             cosines |= self._semantic.nearest_put_away(db, vector, reach, depth) if reach.as_of else {}
         if reach.as_of:
             ids = list(bm25 | cosines | keywords.best(db, match, reach, depth, "past_keyword"))

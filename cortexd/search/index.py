@@ -8,6 +8,7 @@ from cortexd.core.feature import Feature
 from cortexd.core.queue import Queue, drain
 from cortexd.core.tables import Derived
 from cortexd.search import keywords, past
+from cortexd.search.catalogue import Catalogue
 from cortexd.search.semantic import Semantic
 from cortexd.store import observations
 from cortexd.store.observations import Record
@@ -17,26 +18,28 @@ _WHOLE_FILE = "whole file"
 
 class Index:
     def __init__(self, db: Database, semantic: Semantic) -> None:
-        self._db, self._semantic = db, semantic
+        self._db, self.semantic, self.catalogue = db, semantic, Catalogue()
         self._scrubs = Queue(db, "erasures", self._scrub, batch=1)
 
     def feature(self) -> Feature:
         return Feature(
-            tasks={"embeddings": self._semantic.run, "erasures": self._scrubs.run},
-            queues=[self._semantic.queue, self._scrubs],
-            tables=[Derived(table) for table in ("keyword", "past_keyword", "prompt_keyword", "vector")],
+            tasks={"embeddings": self.semantic.run, "erasures": self._scrubs.run},
+            queues=[self.semantic.queue, self._scrubs],
+            tables=[
+                Derived(table) for table in ("keyword", "keyword_instance", "past_keyword", "prompt_keyword", "vector")
+            ],
             checks={
                 "search_index": lambda project: self._db.write(keywords.check, project),
-                "model": self._semantic.check,
+                "model": self.semantic.check,
             },
-            models=lambda: [self._semantic.status],
-            catch_up=self._semantic.settled,
+            models=lambda: [self.semantic.status],
+            catch_up=self.semantic.settled,
         )
 
     def add(self, tx: Connection, record: Record) -> None:
         if record.state == "live":
             keywords.add(tx, record)
-            self._semantic.add(tx, record.id)
+            self.semantic.add(tx, record.id)
         else:
             past.remember(tx, record.id, [record])
 
@@ -45,13 +48,11 @@ class Index:
             past.remember(tx, old.id, [old])
         if (old.title, old.content, old.state) != (new.title, new.content, new.state):
             keywords.remove(tx, old.id)
-            self._semantic.remove(tx, old.id, keep_stored=(old.title, old.content) == (new.title, new.content))
+            self.semantic.remove(tx, old.id, keep_stored=(old.title, old.content) == (new.title, new.content))
             self.add(tx, new)
-        elif new.state == "live":
-            self._semantic.relabel(tx, new)
-            if old.topic_key != new.topic_key:
-                keywords.remove(tx, old.id)
-                keywords.add(tx, new)
+        elif new.state == "live" and old.topic_key != new.topic_key:
+            keywords.remove(tx, old.id)
+            keywords.add(tx, new)
 
     def rebuild(self, tx: Connection, record: Record) -> None:
         """The old vector serves until the new one is made."""
@@ -60,12 +61,13 @@ class Index:
         revisions = observations.revisions(tx, record.id)
         past.remember(tx, record.id, [replace(record, title=then.title, content=then.content) for then in revisions])
         self.add(tx, record)
+        tx.after_commit(self.catalogue.forget)
 
     def erase(self, tx: Connection, id: int) -> None:
         """What was removed is overwritten in the files too, a moment later."""
         keywords.remove(tx, id)
         past.forget(tx, id)
-        self._semantic.remove(tx, id)
+        self.semantic.remove(tx, id)
         self._scrubs.put(tx, "files")
 
     def purge(self, tx: Connection) -> None:
@@ -74,7 +76,7 @@ class Index:
         self._scrubs.put(tx, _WHOLE_FILE)
 
     def drop_vector(self, tx: Connection, id: int) -> None:
-        self._semantic.remove(tx, id)
+        self.semantic.remove(tx, id)
 
     async def scrubbed(self) -> None:
         await drain([self._scrubs])

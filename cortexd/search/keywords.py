@@ -8,7 +8,7 @@ from cortexd.search import terms
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
-TITLE_WEIGHT = 2.0
+TITLE_WEIGHT = 2
 _TABLES = ("keyword", "past_keyword", "prompt_keyword")
 
 

@@ -16,7 +16,7 @@ from cortexd.core.log import describe
 from cortexd.core.queue import Queue
 from cortexd.search import embedder
 from cortexd.search.embedder import Embedder, Vector
-from cortexd.search.vectors import Label, Vectors
+from cortexd.search.vectors import Vectors
 from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
@@ -33,7 +33,7 @@ _SIZE = embedder.DIMENSIONS * _ON_DISK.itemsize
 class Semantic:
     def __init__(self, db: Database, enabled: bool, folder: Path | None = None) -> None:
         self.status = ModelStatus(embedder.NAME, "loading" if enabled else "off", None)
-        self.vectors = Vectors()
+        self.vectors = Vectors(embedder.DIMENSIONS)
         self.queue = Queue(db, "embeddings", self._embed, _BATCH)
         self.queue.paused = None if enabled else "search.vector is off"
         self._db, self._enabled, self._folder = db, enabled, folder
@@ -49,9 +49,6 @@ class Semantic:
         if not keep_stored:
             tx.run("DELETE FROM vector WHERE observation_id = ?", id)
         tx.after_commit(lambda: self.vectors.discard(id))
-
-    def relabel(self, tx: Connection, record: Record) -> None:
-        tx.after_commit(lambda: self.vectors.relabel(record.id, _label(record)))
 
     def embed(self, query: str) -> Vector | None:
         return self._model.embed(query) if self.status.state == "ready" else None
@@ -108,12 +105,12 @@ class Semantic:
 
     def _load_vectors(self, tx: Connection) -> None:
         """Runs as a write so that no edit slips in between. Whatever lacks a sound vector is queued."""
-        sql = """SELECT id, project, scope, type, data FROM observation
+        sql = """SELECT id, data FROM observation
                  LEFT JOIN vector ON observation_id = id AND model = ? AND length(data) = ? WHERE +state = 'live'"""
         missing = []
-        for id, project, scope, type, data in tx.execute(sql, (embedder.NAME, _SIZE)):
+        for id, data in tx.execute(sql, (embedder.NAME, _SIZE)):
             if data:
-                self.vectors.put(id, (project, scope, type), np.frombuffer(data, _ON_DISK).astype(np.float32))
+                self.vectors.put(id, np.frombuffer(data, _ON_DISK).astype(np.float32))
             else:
                 missing.append(id)
         self.queue.put(tx, *missing)
@@ -130,12 +127,8 @@ class Semantic:
             if (latest := current.get(record.id)) and (latest.title, latest.content) == (record.title, record.content):
                 data = vector.astype(_ON_DISK).tobytes()
                 tx.run("REPLACE INTO vector VALUES (?, ?, ?)", record.id, embedder.NAME, data)
-                tx.after_commit(functools.partial(self.vectors.put, record.id, _label(latest), vector))
+                tx.after_commit(functools.partial(self.vectors.put, record.id, vector))
 
 
 def _live(db: Connection, ids: list[int]) -> list[Record]:
     return [record for record in observations.several(db, ids) if record.state == "live"]
-
-
-def _label(record: Record) -> Label:
-    return record.project, record.scope, record.type

@@ -26,11 +26,11 @@ class Reach(Struct, frozen=True):
     as_of: datetime | None = None
     """In place of a state: what was live at this time."""
 
-    def covers(self, project: str | None, scope: str, type: str) -> bool:
+    def covers(self, project: str | None, scope: str, type: str, org: str | None) -> bool:
         """Whether observations with these labels can be in reach."""
         shared = self.with_shared and (project is None or scope == "personal")
         in_project = self.projects is None or project in self.projects or shared
-        return in_project and self.scope in ("", scope) and self.type in ("", type)
+        return in_project and self.scope in ("", scope) and self.type in ("", type) and self.org in ("", org)
 
     def observations(self) -> tuple[str, list[object]]:
         """An SQL condition on observations, with its values."""

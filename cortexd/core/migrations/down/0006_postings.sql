@@ -1,0 +1,2 @@
+-- a view of the keyword index, which holds nothing of its own
+DROP TABLE keyword_instance;
