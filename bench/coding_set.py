@@ -95,6 +95,7 @@ def queries(stored, later):
     """The kind, the text, and the ids of the stored sessions that answer it."""
     kinds = {
         "error": _sharing(stored, Facts.errors_dealt_with, _merged(one.errors() for one in later)),
+        "same error": _sharing(stored, Facts.errors_dealt_with, _merged(one.errors() for one in stored)),
         "request": _requests(stored, later),
         "identifier": _sharing(stored, Facts.identifiers_worked_on, _named(later, Facts.identifiers_sought)),
         "path": _sharing(stored, lambda one: one.files, _named(later, lambda one: one.files)),
