@@ -1,6 +1,7 @@
 """One client's connection."""
 
 import asyncio
+import os
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -23,6 +24,10 @@ class Hello(Struct):
     tools: str = ""
     projects: str = ""
     """Those that an MCP client named before the daemon restarted, one to a line."""
+
+    def __post_init__(self) -> None:
+        if b"\0" in os.fsencode(self.folder):  # Which raises for any other character that no path can have.
+            raise ValueError("no folder has a null character in its name")
 
 
 @dataclass

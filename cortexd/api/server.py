@@ -109,5 +109,5 @@ def _starts_a_session(client: socket.socket) -> bool:
 def _hello(line: bytes) -> Hello:
     try:
         return msgspec.convert(json.loads(line), Hello, strict=False)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise CortexError(f"the first line must be a JSON object that names a channel: {error}") from None

@@ -1,6 +1,5 @@
 """Whatever bytes come over the socket, the sender gets an answer or is hung up on, and the daemon goes on."""
 
-import json
 import socket
 
 import msgspec
@@ -50,8 +49,10 @@ def test_a_spoilt_first_line_is_answered_in_one_line(shared_box, line):
     assert exchange(shared_box, line + b"\n").count(b"\n") == 1
 
 
-@pytest.mark.xfail(strict=True, reason="the first line is not yet checked for these")
-@pytest.mark.parametrize("line", ["[" * 10_000, json.dumps({"channel": "rpc", "folder": "/\ud800"})], ids=len)
-def test_a_first_line_that_is_too_deep_or_names_no_possible_folder_is_refused(box, line):
-    box.pid()
-    assert exchange(box, f"{line}\n".encode()).startswith(b"the first line must be")
+@pytest.mark.parametrize(
+    "line",
+    [b"[" * 10_000 + b"\n", launch.hello("rpc", folder="/\ud800"), launch.hello("mcp", folder="/\0")],
+    ids=["too deep", "half a character", "null"],
+)
+def test_a_first_line_that_is_too_deep_or_names_no_possible_folder_is_refused(shared_box, line):
+    assert exchange(shared_box, line).startswith(b"the first line must be")
