@@ -22,6 +22,7 @@ def test_twelve_clients_on_an_empty_home_get_one_daemon(box):
         answers = list(pool.map(lambda _: box.ctl("status"), range(12)))
     assert {(answer["pid"], answer["healthy"]) for answer in answers} == {(box.pid(), True)}
     assert (box.store / "cortexd.log").read_text().count("is running") == 1
+    assert not list(box.store.glob("backups/format-*"))  # Nobody met a store that was half made.
 
 
 def test_a_second_daemon_is_refused(box):

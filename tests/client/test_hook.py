@@ -1,5 +1,6 @@
 """A hook exits 0, and silently, whatever it is fed and whatever state the daemon is in."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import pytest
 
 from cortex_client import hook
+from cortexd.api import dialects
 from tests.sandbox import eventually
 
 pytestmark = pytest.mark.installed
@@ -26,11 +28,26 @@ ODD_INPUT = [
 
 def test_odd_input_is_passed_over(box):
     box.pid()
-    for event in ODD_INPUT:
-        done = box.run("cortex-hook", "claude-code", stdin=event)
+    for agent, event in itertools.product(dialects.AGENTS, ODD_INPUT):
+        done = box.run("cortex-hook", agent, stdin=event)
         assert (done.stdout, "Traceback" in done.stderr) == ("", False)
     assert box.ctl("status")["healthy"]
     assert not box.files_with("Traceback")
+
+
+def test_a_huge_log_is_stored_by_its_ends_alone(box, session):
+    def size():
+        box.run("cortexctl", "stop")
+        return sum(file.stat().st_size for file in box.store.rglob("*"))
+
+    log = "first line\n" + "compiling\n" * (1 << 18) + "last line"
+    box.pid()
+    before = size()
+    box.pid()
+    box.hook("PostToolUseFailure", tool_name="Bash", tool_input={"command": "make"}, error=f"Exit code 1\n{log}")
+    assert box.ctl("ingest", session().fails("make", log).path)["steps"] == 1
+    assert size() - before < len(log) / 20
+    assert box.files_with("first line") == box.files_with("last line") == ["cortex.db"]
 
 
 @pytest.mark.parametrize("arguments", [[], ["--help"], ["no-such-agent"]])

@@ -1,9 +1,11 @@
+import itertools
 import json
 import os
 import pty
 import re
 import shutil
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -84,11 +86,23 @@ def test_what_it_installs_works_without_path_or_variables(box, settings):
     assert server["env"] == {"CORTEX_HOME": str(box.store)}
 
 
-def test_its_hook_is_silent_once_cortex_is_deleted(box, settings):
+def test_its_hooks_are_silent_once_cortex_is_deleted(box):
+    run(box, "claude-code", "codex", "gemini")
+    for name in (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"):
+        file = box.home / name
+        lines = {installed(file, event) for event in json.loads(file.read_text())["hooks"]}
+        assert lines
+        for line, gone in itertools.product(lines, (hook.__file__, sys.executable)):
+            done = box.run("sh", "-c", line.replace(gone, str(box.home / "gone")), stdin="{}")
+            assert (gone in line, done.stdout, done.stderr) == (True, "", "")
+
+
+def test_it_keeps_a_copy_and_changes_no_setting_but_the_hooks(box, settings):
+    """So the agent's own memory stays on."""
+    settings.write_text(original := json.dumps(THEIRS))
     setup(box)
-    line = installed(settings, "PreToolUse")
-    done = box.run("sh", "-c", line.replace(hook.__file__, str(box.home / "gone.py")), stdin="{}")
-    assert (hook.__file__ in line, done.stdout, done.stderr) == (True, "", "")
+    assert settings.with_name("settings.json.before-cortex").read_text() == original
+    assert json.loads(settings.read_text()) | {"hooks": None} == THEIRS | {"hooks": None}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Gemini CLI goes through the same loop as the other agents. OpenCode has no hooks, so it teaches and asks."""
 
+import json
+
 import pytest
 
 from tests.full import test_agents as loop
@@ -15,10 +17,23 @@ from tests.full.opencode import OpenCode
         loop.test_setup_learns_from_a_session_that_came_before_it,
         loop.test_an_approved_rule_stops_a_command_once,
         loop.test_what_is_saved_in_one_session_is_found_in_the_next,
+        loop.test_a_session_with_cortex_off_is_not_learnt_from_nor_told_anything,
     ],
 )
 def test_gemini(machine, scenario):
     scenario(machine, Gemini(machine))
+
+
+@pytest.mark.parametrize(("allowed", "sessions"), [([], 1), (["CORTEX_OFF"], 0)])
+def test_in_github_actions_gemini_passes_cortex_off_on_only_if_it_is_allowed(machine, allowed, sessions):
+    gemini, file = Gemini(machine), machine.home / ".gemini/settings.json"
+    settings = json.loads(file.read_text())
+    settings["security"]["environmentVariableRedaction"] = {"allowed": allowed}
+    file.write_text(json.dumps(settings))
+    loop.connect(machine)
+    gemini.session("Say hello", "echo hello", CORTEX_OFF="1", GITHUB_SHA="0" * 40)
+    machine.run("cortexctl", "wait")
+    assert machine.ctl("stats")["sessions"] == sessions
 
 
 def test_an_error_in_geminis_prompt_brings_its_fix(machine):
