@@ -3,6 +3,7 @@
 An agent is a thread that does what Claude Code does: it runs the hook line that setup installed, talks to its own
 cortex-mcp, and writes a transcript. It takes a step about every two seconds, and starts a new session after 30 or so.
 A hook that gives up is silent, so it is counted as unanswered where its answer is certain, and by its time elsewhere.
+It exits 1 after an error or a lost step, or if memory or descriptors grew from the middle of the run to its end.
 """
 
 import contextlib
@@ -21,6 +22,8 @@ from tests.sandbox import Mcp, Sandbox
 from tests.transcripts import IMPORT_ERROR, Transcript
 
 SECONDS, AGENTS, PROJECTS, PAUSE, SAMPLES = 300, 32, 8, 2.0, 10
+# Caches fill at first, and the number of open sessions varies, so flat is within this share.
+FLAT = 0.05
 FAILS, FIX = "python -m pytest", "PYTHONPATH=src"
 WORDS = "invoice ledger refund currency rounding export tax report cache retry queue schema".split()  # noqa: SIM905
 
@@ -115,12 +118,19 @@ class Session:
             crowd.answered.append(certain in told)
 
 
-def sample(pid: int, when: object) -> None:
+def sample(pid: int, when: object) -> dict[str, float]:
     counts = {
         name: len(os.listdir(f"/proc/{pid}/{part}")) for name, part in (("descriptors", "fd"), ("threads", "task"))
     }
     sizes = {"daemon_mb": processes.megabytes(pid), "worker_mb": sum(map(processes.megabytes, processes.children(pid)))}
     print(json.dumps({"at": when} | {name: round(size) for name, size in sizes.items()} | counts), flush=True)
+    return {"memory": sum(sizes.values()), "descriptors": counts["descriptors"]}
+
+
+def growth(samples: list[dict[str, float]], name: str) -> float:
+    """From the middle third of the run to the last."""
+    values, third = [one[name] for one in samples], len(samples) // 3
+    return round(statistics.mean(values[-third:]) / statistics.mean(values[-2 * third : -third]) - 1, 3)
 
 
 def spread(times: list[float]) -> dict[str, int]:
@@ -131,12 +141,12 @@ def spread(times: list[float]) -> dict[str, int]:
 def measure(box: Sandbox, seconds: int = SECONDS, agents: int = AGENTS) -> bool:
     crowd, pid = Crowd(box), box.pid()
     sample(pid, "before")
-    start = time.monotonic()
+    start, samples = time.monotonic(), []
     with ThreadPoolExecutor(agents) as pool:
         working = [pool.submit(crowd.work, number, start + seconds) for number in range(agents)]
         for at in (seconds * part // SAMPLES for part in range(1, SAMPLES + 1)):
             time.sleep(max(0, start + at - time.monotonic()))
-            sample(pid, at)
+            samples.append(sample(pid, at))
     for agent in working:
         agent.result()
     box.run("cortexctl", "wait")
@@ -151,7 +161,9 @@ def measure(box: Sandbox, seconds: int = SECONDS, agents: int = AGENTS) -> bool:
     print(json.dumps({name: spread(times) for name, times in crowd.times.items()}))
     print(json.dumps({"certain": len(crowd.answered), "unanswered": crowd.answered.count(False), "at_deadline": late}))
     print(json.dumps({"sessions": len(crowd.sessions), "steps": written, "stored": stored, "errors": errors}))
-    return not errors and stored == written
+    grown = {name: growth(samples, name) for name in samples[0]}
+    print(json.dumps({"growth": grown}))
+    return not errors and stored == written and any(crowd.answered) and max(grown.values()) <= FLAT
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The daemon's memory as it learns from one transcript of 1 GB, and its CPU time as it watches 5,000. Linux only.
 
 Run it with: .venv/bin/python -m bench.reading memory|idle
+It exits 1 if the figure misses its target.
 """
 
 import argparse
@@ -11,17 +12,19 @@ import random
 import re
 import sqlite3
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 from bench import processes
 from cortex_client.protocol import Watch
-from tests.sandbox import Sandbox
+from tests.sandbox import Sandbox, eventually
 from tests.transcripts import Transcript
 
 WORDS = "invoice ledger total amount refund account batch entry rate period export report tax balance posting".split()  # noqa: SIM905
 REQUESTS = ("Add {} to the {} report", "Fix the rounding of {} in each {}", "Refactor how a {} finds its {}")
 FILES, FOLDERS = 400, 250
+TARGETS = {"extra_mb": 100, "percent_of_a_core": 0.5}
 
 
 def code(chance: random.Random, lines: int) -> str:
@@ -92,7 +95,9 @@ def memory(box: Sandbox, options: argparse.Namespace) -> dict[str, object]:
         counts = json.load(ingest.stdout)
     box.run("cortexctl", "wait")
     peaks = [megabytes(process, "VmHWM") for process in family(pid)]
-    assert box.ctl("status")["healthy"]
+    assert (box.ctl("status")["healthy"], box.pid(), len(peaks)) == (True, pid, 2)
+    with past.path.open() as lines:
+        assert counts["steps"] == sum('"type": "tool_use"' in line for line in lines), "not all of it was read"
     with contextlib.closing(sqlite3.connect(f"file:{box.store}/cortex.db?mode=ro", uri=True)) as db:
         (tasks,) = db.execute("SELECT count(*) FROM task").fetchone()
     return {
@@ -124,7 +129,9 @@ def idle(box: Sandbox, options: argparse.Namespace) -> dict[str, object]:
     before, start = cpu_seconds(pid), time.monotonic()
     time.sleep(options.seconds)
     used, seconds = cpu_seconds(pid) - before, time.monotonic() - start
-    assert box.ctl("status")["healthy"]
+    assert (box.ctl("status")["healthy"], box.pid(), sessions) == (True, pid, options.transcripts)
+    Transcript(paths[0].parent, box.folder).recovers()
+    eventually(lambda: box.ctl("lessons"), 60)  # So they were being watched.
     return {"transcripts": sessions, "seconds": round(seconds), "percent_of_a_core": round(100 * used / seconds, 2)}
 
 
@@ -138,6 +145,7 @@ if __name__ == "__main__":
     options, box = parser.parse_args(), Sandbox()
     del box.env["CORTEX_SEARCH_VECTOR"]  # Only the tests switch it off.
     try:
-        print(json.dumps({"memory": memory, "idle": idle}[options.figure](box, options)))
+        print(json.dumps(figures := {"memory": memory, "idle": idle}[options.figure](box, options)))
     finally:
         box.close()
+    sys.exit(any(figures[name] >= TARGETS[name] for name in figures.keys() & TARGETS))
