@@ -20,7 +20,10 @@ _MOST_SHOWN = 10
 @click.command(epilog="Example: cortexctl demo ~/.claude/projects")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def demo(paths: tuple[str, ...]) -> None:
-    """Watch Cortex learn from transcripts and answer a failure. Uses a few recordings, or yours; keeps nothing."""
+    """Watch Cortex learn from transcripts and answer a failure. Uses a few recordings, or yours; keeps nothing.
+
+    PATH is a file or folder of Claude Code, Codex, Gemini CLI or OpenCode, as for `ingest`.
+    """
     with throwaway.daemon() as client:
         say(f"1. Earlier sessions: {', '.join(paths) or 'recordings of Claude Code and Codex'}", bold=True)
         counts = history.read_transcripts(client, paths or [str(RECORDINGS)])

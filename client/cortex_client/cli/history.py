@@ -16,7 +16,11 @@ from cortex_client.protocol import Ingest, Ingested, Lesson, ListLessons
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @json_option
 def ingest(paths: tuple[str, ...], as_json: bool) -> None:
-    """Learn from agents' transcripts. Takes files or folders; reading twice adds nothing."""
+    """Learn from agents' transcripts. Takes files or folders; reading twice adds nothing.
+
+    It reads Claude Code (~/.claude/projects), Codex (~/.codex/sessions), Gemini CLI (~/.gemini/tmp) and OpenCode
+    (~/.local/share/opencode). `setup` does so too, and keeps following them.
+    """
     counts = read_transcripts(Client(), paths)
     report(counts, summary(counts), as_json)
     if counts.unreadable:
