@@ -1,7 +1,8 @@
 """Kill the daemon at random under writers and an ingest. Run it with: .venv/bin/python -m bench.crashes [KILLS]
 
 Each client repeats a call until it is acknowledged, and never after that. In the end the store must hold each note
-once, and just what an undisturbed daemon learns from the same transcripts. It exits 1 if it does not.
+once, and just what an undisturbed daemon learns from the same transcripts. It exits 1 if it does not, or
+if the kills left the ingest no time to reach a transcript of several batches.
 """
 
 import contextlib
@@ -24,7 +25,8 @@ from cortex_client import protocol as p
 from tests.sandbox import DATA, Sandbox, eventually
 from tests.transcripts import Transcript
 
-KILLS, WRITERS, LONGEST_LIFE, PAUSE = 200, 8, 3.0, 0.05
+KILLS, WRITERS, LONGEST_WAIT, PAUSE = 200, 8, 1.0, 0.05
+LONG_SESSION = 1500
 NOTES = "SELECT id, title, content FROM observation WHERE kind = 'note'"
 LEARNT = {
     "steps": "SELECT uid, thread, status, action, output FROM step",
@@ -38,7 +40,7 @@ LEARNT = {
 
 class Load:
     def __init__(self, box: Sandbox) -> None:
-        self.box, self.over = box, threading.Event()
+        self.box, self.over, self.reading = box, threading.Event(), threading.Event()
         self.notes: list[tuple[int, str, str]] = []
         self.folders: list[Path] = []
         self.cut_off: list[str] = []
@@ -54,7 +56,8 @@ class Load:
     def ingest(self) -> None:
         client = self.box.client()
         for folder in itertools.chain([DATA / "claude-code/projects", DATA / "codex/sessions"], self._history()):
-            self._insist(client, p.Ingest([str(folder)]))
+            self._insist(client, p.Ingest([str(folder)]), lambda done, total: done and self.reading.set())
+            self.reading.set()
             self.folders.append(folder)
             if self.over.is_set():
                 return
@@ -68,16 +71,16 @@ class Load:
                 name = "mod_" + "".join(chr(ord("a") + int(digit)) for digit in f"{number}{part}")
                 session = Transcript(folder, projects[number % len(projects)]).add("user", f"Get {name} to work")
                 # A long one is read in several batches, so a kill can fall between two of them.
-                for step in range(1500 if (number % 10, part) == (5, 0) else 20):
+                for step in range(LONG_SESSION if (number % 5, part) == (2, 0) else 20):
                     session.passes(f"make part{step}", f"compiling part {step} of {name}\n" * 100)
                 session.fails(f"python run_{name}.py", f"ModuleNotFoundError: No module named '{name}'")
                 session.passes(f"PYTHONPATH=lib python run_{name}.py", "done").add("user", "Thanks, that works")
             yield folder
 
-    def _insist(self, client, request):
+    def _insist(self, client, request, progress=None):
         while True:
             try:
-                return client.call(request)
+                return client.call(request, progress)
             except CortexError as error:
                 if "the daemon stopped" not in str(error):
                     raise
@@ -89,13 +92,17 @@ def adopted(is_daemon: bool) -> list[int]:
     return [pid for pid, line in running.items() if (line[: len(launch.DAEMON)] == launch.DAEMON) == is_daemon]
 
 
-def kill(box: Sandbox, kills: int) -> int:
+def kill(load: Load, kills: int) -> int:
     """Returns how many daemons died while starting."""
-    chance, starting, log = random.Random(1), 0, box.store / "cortexd.log"
+    chance, starting, log = random.Random(1), 0, load.box.store / "cortexd.log"
     for number in range(kills):
         (pid,) = eventually(lambda: adopted(is_daemon=True), 60)
-        # The first lives are short, so that some end while the store is being made.
-        time.sleep(chance.uniform(0, min(LONGEST_LIFE, 0.5 + number / 20)))
+        # By the clock alone, on a busy machine nearly all would die before they had read anything. The first few may
+        # end while the store is being made.
+        load.reading.clear()
+        if number >= 5 and number % 3:
+            assert load.reading.wait(120), "the ingest stands still"
+        time.sleep(chance.uniform(0, LONGEST_WAIT))
         os.kill(pid, signal.SIGKILL)
         assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGKILL, "the daemon ended by itself"
         starting += not (log.exists() and f"running as process {pid}\n" in log.read_text())
@@ -124,7 +131,7 @@ def measure(box: Sandbox, calm: Sandbox, kills: int) -> bool:
     with ThreadPoolExecutor(WRITERS + 1) as pool:
         clients = [pool.submit(load.ingest), *(pool.submit(load.write, writer) for writer in range(WRITERS))]
         try:
-            starting = kill(box, kills)
+            starting = kill(load, kills)
         finally:
             load.over.set()
     for client in clients:
@@ -151,7 +158,8 @@ def measure(box: Sandbox, calm: Sandbox, kills: int) -> bool:
     print(json.dumps({"kills": kills, "while_starting": starting, "calls_cut_off": Counter(load.cut_off)}))
     print(json.dumps(held))
     print(json.dumps(faults))
-    return not any(faults.values()) and not any(counts["lost"] or counts["extra"] for counts in held.values())
+    is_whole = not any(counts["lost"] or counts["extra"] for counts in held.values())
+    return is_whole and not any(faults.values()) and held["steps"]["expected"] > LONG_SESSION
 
 
 if __name__ == "__main__":
