@@ -47,6 +47,12 @@ class Queue:
         tx.executemany("REPLACE INTO job (queue, key) VALUES (?, ?)", ((self.name, str(key)) for key in keys))
         tx.after_commit(lambda: self._loop.call_soon_threadsafe(self._woken.set))
 
+    def put_last(self, tx: Connection, *keys: object) -> None:
+        """For bulk work: behind every other job, in this order."""
+        sql = "REPLACE INTO job (id, queue, key) SELECT min(coalesce(min(id), 0), 0) - 1, ?, ? FROM job"
+        tx.executemany(sql, ((self.name, str(key)) for key in keys))
+        self.put(tx)
+
     def drop(self, tx: Connection, *keys: object) -> None:
         tx.executemany("DELETE FROM job WHERE queue = ? AND key = ?", ((self.name, str(key)) for key in keys))
 

@@ -54,6 +54,9 @@ class Embedder:
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
+    def fits(self, text: str) -> bool:
+        return len(text) <= _MAX_CHARACTERS and len(self._tokenizer.encode(text, truncation=None)) <= _MAX_TOKENS
+
     def embed(self, text: str) -> Vector:
         """A unit vector. Texts go one at a time: with int8 weights a batch is slower and changes the vectors."""
         ids = np.array([self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids], dtype=np.int64)

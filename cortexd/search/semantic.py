@@ -3,8 +3,11 @@
 import asyncio
 import contextlib
 import functools
+import itertools
 import logging
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import anyio.to_thread
 import numpy as np
@@ -14,7 +17,7 @@ from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Result
 from cortexd.core.log import describe
 from cortexd.core.queue import Queue
-from cortexd.search import embedder
+from cortexd.search import embedder, passages, stored
 from cortexd.search.embedder import Embedder, Vector
 from cortexd.search.vectors import Vectors
 from cortexd.store import observations
@@ -26,8 +29,19 @@ _log = logging.getLogger(__name__)
 _BATCH = 16
 _RETRY_SECONDS = 300
 _LOADING_SECONDS = 5
-_ON_DISK = np.dtype("<f2")
-_SIZE = embedder.DIMENSIONS * _ON_DISK.itemsize
+# Beyond each observation's first. With the default model, a fresh save waits about half a second for these.
+_PASSAGES_A_TURN = 32
+# Ends the key of a job that goes on after the passages that are stored.
+_MORE = "+"
+
+
+class _Part(NamedTuple):
+    """The passages of an observation that are embedded in one turn, after so many that are done."""
+
+    record: Record
+    done: int
+    texts: list[str]
+    has_more: bool
 
 
 class Semantic:
@@ -38,6 +52,7 @@ class Semantic:
         self.queue.paused = None if enabled else "search.vector is off"
         self._db, self._enabled, self._folder = db, enabled, folder
         self._model: Embedder
+        self._stored = stored.Stored(embedder.NAME, embedder.DIMENSIONS)
         self._settled = asyncio.Event()
 
     def add(self, tx: Connection, id: int) -> None:
@@ -47,7 +62,7 @@ class Semantic:
     def remove(self, tx: Connection, id: int, *, keep_stored: bool = False) -> None:
         """What is archived or deleted keeps its vector on disk, for searches of earlier dates."""
         if not keep_stored:
-            tx.run("DELETE FROM vector WHERE observation_id = ?", id)
+            stored.delete(tx, id)
         tx.after_commit(lambda: self.vectors.discard(id))
 
     def embed(self, query: str) -> Vector | None:
@@ -57,11 +72,7 @@ class Semantic:
         return self._model.embed(f"{record.title}\n{record.content}")
 
     def nearest_put_away(self, db: Connection, query: Vector, reach: Reach, limit: int) -> dict[int, float]:
-        condition, values = reach.observations()
-        sql = f"""SELECT id, data FROM observation CROSS JOIN vector ON observation_id = id
-                  WHERE state IN ('archived', 'deleted') AND {condition} AND model = ? AND length(data) = ?"""
-        rows = db.execute(sql, (*values, embedder.NAME, _SIZE))
-        cosines = [(float(np.frombuffer(data, _ON_DISK).astype(np.float32) @ query), id) for id, data in rows]
+        cosines = [(float((matrix @ query).max()), id) for id, matrix in self._stored.put_away(db, reach)]
         return {id: cosine for cosine, id in sorted(cosines)[-limit:]}
 
     async def check(self, project: str | None) -> Result:
@@ -82,7 +93,7 @@ class Semantic:
             if not self._enabled:
                 return
             await self._load_model()
-            await self._db.write(self._load_vectors)
+            await self._load_vectors()
             self.status.state, self.status.error, self.queue.paused = "ready", None, None
         finally:
             self._settled.set()
@@ -103,31 +114,50 @@ class Semantic:
             self._settled.set()
             await asyncio.sleep(_RETRY_SECONDS)
 
-    def _load_vectors(self, tx: Connection) -> None:
+    async def _load_vectors(self) -> None:
+        self.vectors = Vectors(self._stored.dimensions, 2 * await self._db.read(self._stored.count_passages))
+        below = sys.maxsize
+        while below := await self._db.write(self._load_block, below):
+            pass
+
+    def _load_block(self, tx: Connection, below: int) -> int:
         """Runs as a write so that no edit slips in between. Whatever lacks a sound vector is queued."""
-        sql = """SELECT id, data FROM observation
-                 LEFT JOIN vector ON observation_id = id AND model = ? AND length(data) = ? WHERE +state = 'live'"""
-        missing = []
-        for id, data in tx.execute(sql, (embedder.NAME, _SIZE)):
-            if data:
-                self.vectors.put(id, np.frombuffer(data, _ON_DISK).astype(np.float32))
-            else:
-                missing.append(id)
-        self.queue.put(tx, *missing)
+        block = self._stored.block(tx, below)
+        if block.ids:
+            self.vectors.put_many(np.array(block.ids), np.array(block.counts), block.passages)
+        self.queue.put_last(tx, *block.missing)
+        return block.rest_below
 
     async def _embed(self, keys: list[str]) -> None:
-        records = await self._db.read(_live, [int(key) for key in keys])
-        vectors = await asyncio.to_thread(lambda: [self.embed_record(record) for record in records])
-        await self._db.write(self._store, records, vectors)
+        parts = await self._db.read(self._plan, keys)
+        made = [[await asyncio.to_thread(self._model.embed, text) for text in part.texts] for part in parts]
+        await self._db.write(self._store, parts, made)
 
-    def _store(self, tx: Connection, embedded: list[Record], vectors: list[Vector]) -> None:
-        current = {record.id: record for record in _live(tx, [record.id for record in embedded])}
-        for record, vector in zip(embedded, vectors, strict=True):
+    def _plan(self, db: Connection, keys: list[str]) -> list[_Part]:
+        begun = {int(key) for key in keys if not key.endswith(_MORE)}
+        parts, spare = [], _PASSAGES_A_TURN
+        for record in _live(db, list({int(key.removesuffix(_MORE)) for key in keys})):
+            done = 0 if record.id in begun else len(self._stored.of(db, record.id))
+            wanted, texts = spare + (not done), []
+            if wanted:
+                cut = passages.split(record.title, record.content, self._model.fits)
+                texts = list(itertools.islice(cut, done, done + wanted + 1))
+            parts.append(part := _Part(record, done, texts[:wanted], not wanted or len(texts) > wanted))
+            spare -= len(part.texts) - (not done)
+        return parts
+
+    def _store(self, tx: Connection, parts: list[_Part], made: list[list[Vector]]) -> None:
+        current = {one.id: (one.title, one.content) for one in _live(tx, [part.record.id for part in parts])}
+        for (record, done, _, has_more), vectors in zip(parts, made, strict=True):
+            earlier = self._stored.of(tx, record.id)[:done]
             # One that was edited meanwhile is in the queue again.
-            if (latest := current.get(record.id)) and (latest.title, latest.content) == (record.title, record.content):
-                data = vector.astype(_ON_DISK).tobytes()
-                tx.run("REPLACE INTO vector VALUES (?, ?, ?)", record.id, embedder.NAME, data)
-                tx.after_commit(functools.partial(self.vectors.put, record.id, vector))
+            if current.get(record.id) != (record.title, record.content) or len(earlier) < done:
+                continue
+            if vectors:
+                self._stored.put(tx, record.id, matrix := np.vstack([earlier, *vectors]))
+                tx.after_commit(functools.partial(self.vectors.put, record.id, matrix))
+            if has_more:
+                self.queue.put_last(tx, f"{record.id}{_MORE}")
 
 
 def _live(db: Connection, ids: list[int]) -> list[Record]:

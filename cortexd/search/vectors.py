@@ -22,11 +22,12 @@ _BLOCK = 512
 
 
 class Vectors:
-    def __init__(self, dimensions: int) -> None:
+    def __init__(self, dimensions: int, room: int = 0) -> None:
+        """With `room` for the rows that are to come, they are not copied as they grow."""
         self.dimensions = dimensions
         self._turn = threading.Lock()
         self._size = self._unused = 0
-        self._rows, self._scales = np.zeros((0, dimensions), np.int8), np.zeros(0, np.float32)
+        self._rows, self._scales = np.zeros((room, dimensions), np.int8), np.zeros(0, np.float32)
         self._owners = np.zeros(0, np.intp)
         """0 for a row that is no longer used."""
         self._first, self._count = np.zeros(1, np.int32), np.zeros(1, np.int32)
