@@ -7,13 +7,12 @@ from msgspec import Struct
 
 from cortexd.core.database import Connection, marks
 from cortexd.search import terms
+from cortexd.search.bm25 import LEAST_SIZE
 from cortexd.search.index import Index
 from cortexd.store.reach import Reach
 
 _MOST_TERMS = 40
 _CANDIDATES = 10
-# A young store is taken to be this large, or each of its words would seem common.
-_LEAST_SIZE = 100
 # A word that so many have is simply common.
 _MOST_COUNTED = 200
 _WORDS_WORTH = 0.5
@@ -30,7 +29,7 @@ class Probe:
     def __init__(self, db: Connection, index: Index, reach: Reach, text: str) -> None:
         self._db, self._semantic, self._catalogue = db, index.semantic, index.catalogue
         view = self._catalogue.view(db, reach, asked := terms.telling(text)[:_MOST_TERMS])
-        size, self._views = max(view.size, _LEAST_SIZE), {reach: view}
+        size, self._views = max(view.size, LEAST_SIZE), {reach: view}
         self._weights = {term: _weight(len(one.ids), size) for term, one in zip(asked, view.matches, strict=True)}
         self._vector = self._semantic.embed(text) if asked else None
 
@@ -40,7 +39,7 @@ class Probe:
         view = self._views.get(reach) or self._catalogue.view(self._db, reach, self._weights)
         ids, cosines = list(view.best(_CANDIDATES)), {}
         if self._vector is not None:
-            ids += self._semantic.vectors.nearest(self._vector, view.allowed, _CANDIDATES)[0].tolist()
+            ids += self._semantic.vectors.nearest(self._vector, view.allowed, _CANDIDATES).tolist()
             cosines = self._semantic.vectors.cosines(self._vector, np.array(ids, np.intp))
         rows = self._db.execute(
             f"SELECT rowid, title || ' ' || content FROM keyword WHERE rowid IN ({marks(ids)})", ids

@@ -61,13 +61,14 @@ class Index:
         revisions = observations.revisions(tx, record.id)
         past.remember(tx, record.id, [replace(record, title=then.title, content=then.content) for then in revisions])
         self.add(tx, record)
-        tx.after_commit(self.catalogue.forget)
+        tx.after_commit(self.catalogue.reindexed)
 
     def erase(self, tx: Connection, id: int) -> None:
         """What was removed is overwritten in the files too, a moment later."""
         keywords.remove(tx, id)
         past.forget(tx, id)
         self.semantic.remove(tx, id)
+        self.catalogue.erase(tx, id)
         self._scrubs.put(tx, "files")
 
     def purge(self, tx: Connection) -> None:

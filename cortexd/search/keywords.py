@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from cortexd.core.database import Connection, marks
 from cortexd.search import terms
+from cortexd.search.bm25 import TITLE_WEIGHT
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
-TITLE_WEIGHT = 2
 _TABLES = ("keyword", "past_keyword", "prompt_keyword")
 
 

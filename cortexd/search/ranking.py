@@ -1,36 +1,60 @@
-"""Fusing keyword and vector scores, and deciding what is related to the query at all.
-
-The weights were chosen by recall@10 on LoCoMo, as `docs/figures.md` describes: 0.4 and 0.6 for keywords do no better
-than 0.5; credit from neighbours is worth about 0.035, and more than 0.2 of it makes the first hit worse.
-"""
+"""Weighing the signals of relevance, and deciding what is related to the query at all."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from cortexd.core import settings
+from cortexd.search.arrays import Ids, Mask, Scores
+from cortexd.search.periods import Period
+from cortexd.search.query import Query
 
-KEYWORD_WEIGHT = 0.5
-NEIGHBOUR_WEIGHT = 0.2
+WEIGHTS = {
+    "keywords": 1.0,
+    "meaning": 0.6,
+    "neighbour": 0.6,
+    "answer": 0.4,
+    "session": 0.5,
+    "date": 1.0,
+    "length": 0.4,
+    "phrase": 0.25,
+    "whole": 0.2,
+    "label": 0.4,
+}
 # Boosts decide between hits that fit about equally. Together they change a score by at most this share.
 MOST_BOOST = 0.2
-_SCALE = 1 / ((1 + NEIGHBOUR_WEIGHT) * (1 + MOST_BOOST))
-_ONE_SITTING = timedelta(hours=1)
+_SCALE = 1 / (sum(WEIGHTS.values()) * (1 + MOST_BOOST))
 # Over 400 coding memories, queries on other subjects reached cosines of 0.12 to 0.29; paraphrases mostly pass 0.32.
 CLOSE_COSINE = 0.32
 # What sharing all of the query's words would add to the cosine. Half of them are enough by themselves.
 _WORDS_WORTH = 0.2
+_DAY = 86_400
+_YEAR = 365.2425 * _DAY
+# Things are written down after they happen. The day before stands for other time zones.
+_DAYS_AFTER, _DAYS_BEFORE = 7, 1
 
 
-class Candidate(Struct, frozen=True):
-    id: int
-    session_id: str
-    created_at: datetime
-    bm25: float
-    shared_terms: int
-    cosine: float | None
-    """None while it, or the query, has no vector."""
+class Candidates(NamedTuple):
+    """Arrays, with a place for each observation."""
+
+    ids: Ids
+    words: Scores
+    """A row for each term of the query: its share of BM25."""
+    rarities: Scores
+    """By term."""
+    cosines: Scores
+    """NaN while it, or the query, has no vector."""
+    lengths: Scores
+    """1 is usual."""
+    times: Ids
+    sittings: Ids
+    before: Ids
+    after: Ids
+    """The places of those next to it in its sitting, or -1."""
+    asks: Mask
 
 
 class Ranked(Struct, frozen=True):
@@ -48,24 +72,26 @@ def best_first(hits: Iterable[Ranked]) -> list[Ranked]:
     return sorted(hits, key=lambda hit: (-hit.score(), -hit.id))
 
 
-def rank(candidates: list[Candidate], asked_terms: int, options: settings.Search) -> list[Ranked]:
-    """The candidates that are related to the query, best first."""
-    by_id = {candidate.id: candidate for candidate in candidates}
-    weight = 1.0 if not options.vector else KEYWORD_WEIGHT if options.fts5 else 0.0
-    signals = _by_score(candidates) if options.fusion == "weighted" else _by_rank(candidates, options.fusion_k)
-    own = {id: _parts(words, meaning, weight) for id, (words, meaning) in signals.items()}
+def rank(some: Candidates, query: Query, options: settings.Search, limit: int) -> list[Ranked]:
+    """The best of the candidates that are related to the query, best first."""
+    if not len(some.ids):
+        return []
+    dates = timely(some.times, query.period) if query.period else np.zeros(len(some.ids), np.float32)
+    related = _are_related(some, query, dates > 0.5)
+    some = some if options.fts5 else some._replace(words=np.zeros_like(some.words))
+    signals = _by_score(some, dates) if options.fusion == "weighted" else _by_rank(some, options.fusion_k)
+    weights = np.array([WEIGHTS[name] if options.fusion == "weighted" else 1.0 for name in signals]) * _SCALE
+    parts = np.array(list(signals.values())).T * weights
+    best = np.lexsort((-some.ids, -parts.sum(axis=1)))
+    best = best[related[best]][:limit]
+    return [
+        Ranked(id, dict(zip(signals, own, strict=True)))
+        for id, own in zip(some.ids[best].tolist(), parts[best].tolist(), strict=True)
+    ]
 
-    def lent(candidate: Candidate) -> float:
-        """An answer often leaves its subject to the note before it, or after."""
-        beside = [id for id in (candidate.id - 1, candidate.id + 1) if id in by_id and _together(candidate, by_id[id])]
-        return NEIGHBOUR_WEIGHT * max((sum(own[id].values()) for id in beside), default=0.0)
 
-    # Scores by rank lie so close together that a neighbour's credit would outweigh them.
-    return best_first(
-        Ranked(one.id, own[one.id] | {"neighbour": lent(one) if options.fusion == "weighted" else 0.0})
-        for one in candidates
-        if _is_related(one, asked_terms)
-    )
+def with_signals(hit: Ranked, signals: dict[str, float]) -> Ranked:
+    return Ranked(hit.id, hit.parts | {name: _SCALE * WEIGHTS[name] * value for name, value in signals.items()})
 
 
 def boosted(hit: Ranked, boosts: dict[str, float]) -> Ranked:
@@ -75,37 +101,66 @@ def boosted(hit: Ranked, boosts: dict[str, float]) -> Ranked:
     return Ranked(hit.id, hit.parts | added, hit.linked_from)
 
 
-def _parts(words: float, meaning: float | None, weight: float) -> dict[str, float]:
-    if meaning is None:
-        return {"keywords": _SCALE * words}
-    return {"keywords": _SCALE * weight * words, "meaning": _SCALE * (1 - weight) * meaning}
+def timely(times: Ids, period: Period) -> Scores:
+    """1 within the period, and fading on both sides."""
+    since, length = times - period.start.timestamp(), (period.end - period.start).total_seconds()
+    if period.yearly:
+        since = (since + _YEAR / 4) % _YEAR - _YEAR / 4
+    away = np.maximum(np.maximum(-since / _DAYS_BEFORE, (since - length) / _DAYS_AFTER), 0)
+    return np.exp(-np.minimum(away / _DAY, 50), dtype=np.float32)
 
 
-def _by_score(candidates: list[Candidate]) -> dict[int, tuple[float, float | None]]:
-    best_bm25 = max((candidate.bm25 for candidate in candidates), default=0.0) or 1.0
-    best_cosine = max([CLOSE_COSINE, *(candidate.cosine or 0.0 for candidate in candidates)])
+def _by_score(some: Candidates, dates: Scores) -> dict[str, Scores]:
+    """Each from 0 to 1."""
+    own = some.words.sum(axis=0)
+    # A note often leaves its subject to those just before it, or after.
+    around = np.maximum.reduce([some.words, *(_of(some.words, side, 0) for side in _sides(some))]).sum(axis=0)
+    words = own / (own.max() or 1)
+    cosines = np.maximum(some.cosines, 0) / np.nanmax(np.append(some.cosines, CLOSE_COSINE))
+    meaning, is_embedded = np.nan_to_num(cosines), ~np.isnan(cosines)
+    alone = np.where(is_embedded, (words + meaning) / 2, words)
+    sittings = np.unique(some.sittings, return_inverse=True)[1]
+    np.maximum.at(best_of := np.zeros(len(alone), np.float32), sittings, alone)
     return {
-        one.id: (one.bm25 / best_bm25, None if one.cosine is None else max(one.cosine, 0.0) / best_cosine)
-        for one in candidates
+        "keywords": words * np.where(is_embedded, 1, 1 + WEIGHTS["meaning"] / WEIGHTS["keywords"]),
+        "meaning": meaning,
+        "neighbour": (around - own) / (around.max() or 1),
+        "answer": _of(alone * some.asks, some.before, 0),
+        "session": best_of[sittings],
+        "date": dates,
+        "length": some.lengths / (some.lengths + 1),
     }
 
 
-def _by_rank(candidates: list[Candidate], k: int) -> dict[int, tuple[float, float | None]]:
-    def reciprocal(scores: dict[int, float]) -> dict[int, float]:
-        order = sorted(scores, key=lambda id: (-scores[id], -id))
-        return {id: (k + 1) / (k + place) for place, id in enumerate(order, 1)}
+def _by_rank(some: Candidates, k: int) -> dict[str, Scores]:
+    def reciprocal(scores: Scores, counts: Mask) -> Scores:
+        places = np.argsort(np.lexsort((-some.ids, -np.where(counts, scores, -np.inf))))
+        return np.where(counts, (k + 1) / (k + 1 + places), 0).astype(np.float32)
 
-    words = reciprocal({one.id: one.bm25 for one in candidates if one.bm25})
-    meaning = reciprocal({one.id: one.cosine for one in candidates if one.cosine is not None})
-    return {one.id: (words.get(one.id, 0.0), meaning.get(one.id)) for one in candidates}
-
-
-def _together(one: Candidate, other: Candidate) -> bool:
-    return one.session_id == other.session_id and abs(one.created_at - other.created_at) <= _ONE_SITTING
+    own, is_embedded = some.words.sum(axis=0), ~np.isnan(some.cosines)
+    words = reciprocal(own, own > 0)
+    return {"keywords": np.where(is_embedded, words, 2 * words), "meaning": reciprocal(some.cosines, is_embedded)}
 
 
-def _is_related(candidate: Candidate, asked_terms: int) -> bool:
-    share = candidate.shared_terms / asked_terms
-    if candidate.cosine is None:
-        return share >= 1 / 3 or candidate.shared_terms >= 3
-    return share >= 1 / 2 or candidate.cosine + _WORDS_WORTH * share >= CLOSE_COSINE
+def _of(values: NDArray[Any], places: Ids, missing: int) -> NDArray[Any]:
+    return np.where(places >= 0, values[..., places], missing)
+
+
+def _are_related(some: Candidates, query: Query, in_period: Mask) -> Mask:
+    has: Mask = some.words > 0
+    if query.needs_all:
+        return np.logical_and.reduce(has)
+    # For what was saved in the period, its name counts as one word in common.
+    others = np.array([term not in query.period_terms for term in query.terms])
+    in_time = in_period * (has[others].sum(axis=0) + 1) / (others.sum() + 1)
+    by_words = (np.maximum(has.mean(axis=0), in_time) >= 1 / 3) | (has.sum(axis=0) >= 3)
+    share = np.maximum(has.mean(axis=0), in_time)
+    by_both = (share >= 1 / 2) | (some.cosines + _WORDS_WORTH * share >= CLOSE_COSINE)
+    sure = np.where(np.isnan(some.cosines), by_words, by_both)
+    beside_one = np.logical_or.reduce([_of(sure, side, False) for side in _sides(some)])
+    related: Mask = sure | _of(sure & some.asks, some.before, False) | (beside_one & has.any(axis=0))
+    return related
+
+
+def _sides(some: Candidates) -> list[Ids]:
+    return [some.before, some.after, _of(some.before, some.before, -1), _of(some.after, some.after, -1)]

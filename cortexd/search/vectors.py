@@ -15,9 +15,6 @@ Vector = NDArray[np.float32]
 _SHORT_LIST = 1000
 # With more rows than this many short lists, the list grows with them.
 _LONGEST_SIEVE = 100
-_SAMPLE = 256
-# The mean of a few vectors is mostly those vectors themselves, so it counts as if there were this many zeros too.
-_PRIOR = 20
 _BLOCK = 512
 
 
@@ -79,23 +76,18 @@ class Vectors:
             starts = np.cumsum(counts, dtype=np.intp) - counts
             return having, starts, self._floats(np.repeat(self._first[ids] - starts, counts) + np.arange(counts.sum()))
 
-    def nearest(self, query: Vector, allowed: Mask, limit: int) -> tuple[Ids, Vector]:
-        """The nearest of the observations that are allowed, by id, and the centre of them all.
-
-        Nearness is measured from that centre: what all of a project's notes have in common tells none apart.
-        """
+    def nearest(self, query: Vector, allowed: Mask, limit: int) -> Ids:
+        """The nearest of the observations that are allowed, the very nearest first."""
         with self._turn:
             rows = np.flatnonzero(at(allowed, self._owners[: self._size]))
-            sample = self._floats(rows[:: len(rows) // _SAMPLE + 1])
-            centre: Vector = sample.sum(axis=0) / np.float32(len(sample) + _PRIOR)
             if len(rows) > (listed := max(_SHORT_LIST, len(rows) // _LONGEST_SIEVE, 4 * limit)):
                 rows = rows[top(self._agreement(query).take(rows), listed)]
             scores = np.zeros(len(rows), np.float32)
             for start in range(0, len(rows), _BLOCK):
                 block = rows[start : start + _BLOCK]
-                scores[start : start + _BLOCK] = self._rows[block].astype(np.float32) @ (query - centre)
+                scores[start : start + _BLOCK] = self._rows[block].astype(np.float32) @ query
             owners = self._owners[rows[np.argsort(-scores * self._scales[rows])]]
-        return owners[np.sort(np.unique(owners, return_index=True)[1])[:limit]], centre
+        return owners[np.sort(np.unique(owners, return_index=True)[1])[:limit]]
 
     def _floats(self, rows: Ids) -> Vector:
         floats: Vector = self._rows[rows].astype(np.float32)

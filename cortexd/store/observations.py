@@ -126,12 +126,6 @@ def in_reach(db: Connection, reach: Reach, among: list[int] | None = None) -> li
     return db.column(sql, *among, *values)
 
 
-def origins(db: Connection, ids: list[int]) -> list[tuple[int, str, datetime]]:
-    """Each id with its session and time, without reading the text."""
-    rows = db.execute(f"SELECT id, session_id, created_at FROM observation WHERE id IN ({marks(ids)})", ids)
-    return [(id, session_id, datetime.fromisoformat(created_at)) for id, session_id, created_at in rows]
-
-
 def with_uid(db: Connection, uid: str) -> Record | None:
     return db.one(Record, "SELECT * FROM observation WHERE uid = ?", uid)
 

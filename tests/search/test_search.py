@@ -1,6 +1,5 @@
 import re
 import sqlite3
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -8,8 +7,6 @@ from hypothesis import strategies as st
 
 from cortex_client import CortexError
 from cortex_client.protocol import Delete, Save, Search, Update, Wait
-from cortexd.core.settings import Search as SearchSettings
-from cortexd.search.ranking import Candidate, rank
 
 NOTES = {
     "Rounding": "invoices round half-even",
@@ -110,26 +107,6 @@ def test_a_limit_is_named(cortex, request_, limit):
         cortex.call(request_)
 
 
-@pytest.mark.parametrize(("session", "hours", "order"), [("a", 0, [1, 2, 9]), ("b", 0, [1, 9, 2]), ("a", 5, [1, 9, 2])])
-def test_only_a_neighbour_from_the_same_sitting_lends_its_score(session, hours, order):
-    at = datetime(2026, 1, 1, tzinfo=UTC)
-    candidates = [
-        Candidate(1, "a", at, 9.0, 1, 0.9),
-        Candidate(2, session, at + timedelta(hours=hours), 4.0, 1, 0.4),
-        Candidate(9, "c", at, 4.5, 1, 0.45),
-    ]
-    assert [hit.id for hit in rank(candidates, 1, SearchSettings())] == order
-
-
-def test_fusion_by_rank_ignores_how_far_ahead_a_score_is():
-    at = datetime(2026, 1, 1, tzinfo=UTC)
-    signals = {1: (50.0, 0.5), 3: (2.0, 0.6), 5: (1.0, 0.55)}
-    candidates = [Candidate(id, "s", at, bm25, 1, cosine) for id, (bm25, cosine) in signals.items()]
-    assert [rank(candidates, 1, SearchSettings(fusion=fusion))[0].id for fusion in ("weighted", "rrf")] == [1, 3]
-    near, far = (rank(candidates, 1, SearchSettings(fusion="rrf", fusion_k=k))[-1].score() for k in (60, 1))
-    assert near > far
-
-
 def test_hybrid_is_the_same_search_with_its_reasons(box, request, cortex):
     request.getfixturevalue("with_model")
     fill(cortex)
@@ -140,7 +117,7 @@ def test_hybrid_is_the_same_search_with_its_reasons(box, request, cortex):
     cortex.stop_daemon()
     box.env["CORTEX_SEARCH_FTS5"] = "false"
     cortex.call(Wait())
-    assert cortex.call(Search("login tokens")).hits[0].why.keys() <= {"meaning", "neighbour", "importance"}
+    assert cortex.call(Search("login tokens")).hits[0].why.keys() == {"meaning", "session", "length", "importance"}
 
 
 def test_query_syntax_is_text_on_every_path(box, cortex, mcp):

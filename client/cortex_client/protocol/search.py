@@ -25,7 +25,7 @@ class Hit(Struct):
     scope: str
     created_at: datetime
     why: dict[str, float]
-    """The parts that add up to the score: keywords, meaning, neighbour, link, importance, outcomes and stale."""
+    """The parts that add up to the score, such as keywords, meaning, date and link. Their names may change."""
     linked_from: int | None
     """The hit whose edge led here."""
     standing: list[Standing]
