@@ -22,7 +22,9 @@ _LEAD = r"(?:(?<=\bin )|(?<=\bof )|(?<=\bduring )|(?<=\blast )|(?<=\bearly )|(?<
 
 def _form(pattern: str) -> re.Pattern[str]:
     """A date in a name or a path is none, nor is one with a time of day: that is a line of a log."""
-    return re.compile(rf"(?<![^\s(]){pattern}(?=(?:'s)?[,.;:?!)]*(?:\s|$))(?!,? +(?:\d{{4}} +)?\d\d?:\d\d)", re.IGNORECASE)
+    return re.compile(
+        rf"(?<![^\s(]){pattern}(?=(?:'s)?[,.;:?!)]*(?:\s|$))(?!,? +(?:\d{{4}} +)?\d\d?:\d\d)", re.IGNORECASE
+    )
 
 
 _ISO = _form(rf"{_YEAR}-(\d\d)(?:-(\d\d))?")

@@ -149,7 +149,7 @@ def _of(values: NDArray[Any], places: Ids, missing: int) -> NDArray[Any]:
 def _are_related(some: Candidates, query: Query, in_period: Mask) -> Mask:
     has: Mask = some.words > 0
     if query.needs_all:
-        return np.logical_and.reduce(has)
+        return np.asarray(has.all(axis=0))
     # For what was saved in the period, its name counts as one word in common.
     others = np.array([term not in query.period_terms for term in query.terms])
     in_time = in_period * (has[others].sum(axis=0) + 1) / (others.sum() + 1)

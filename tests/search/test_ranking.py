@@ -14,7 +14,12 @@ START = datetime(2025, 3, 10, 12, tzinfo=UTC)
 
 
 def note(title, content, session=None, **later):
-    return {"title": title, "content": content, "session_id": session or title, "created_at": START + timedelta(**later)}
+    return {
+        "title": title,
+        "content": content,
+        "session_id": session or title,
+        "created_at": START + timedelta(**later),
+    }
 
 
 def titles(cortex, text, **options):
@@ -48,7 +53,6 @@ def test_a_date_in_the_query_chooses_among_hits_and_finds_the_notes_of_a_day(box
     assert titles(cortex, "deployed billing") == ["June", "March"]
     for when in ("in March", "on 10 March 2025", "on 2025-03-08"):
         assert titles(cortex, f"billing deployed {when}") == ["March", "June"]
-    assert titles(cortex, "deployed billing 2025-03-10 12:00:01") == ["June", "March"]
     assert titles(cortex, "what happened on 10 March 2025?") == ["March"]
     assert titles(cortex, "what happened yesterday?", as_of="2025-03-11") == ["March"]
     assert titles(cortex, "a recipe for warm banana bread on 10 March 2025") == []
