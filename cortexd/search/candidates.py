@@ -6,9 +6,10 @@ import numpy as np
 
 from cortexd.core.database import Connection, marks
 from cortexd.search import keywords, past, ranking
-from cortexd.search.arrays import Ids, Scores, at, top
+from cortexd.search.arrays import Ids, Mask, Scores, at, top
 from cortexd.search.catalogue import View
 from cortexd.search.index import Index
+from cortexd.search.periods import Period
 from cortexd.search.query import Query
 from cortexd.search.ranking import Candidates
 from cortexd.search.vectors import Vector
@@ -35,7 +36,7 @@ class Today:
         allowed = view.having_all() if self._query.needs_all else view.allowed
         bm25, lists, pools = view.bm25(), list[Ids](), [allowed]
         if self._query.period:
-            pools.append(allowed & (ranking.timely(view.times[: len(allowed)], self._query.period) > 0.5))
+            pools.append(allowed & _saved_in(view, self._query.period))
             lists.append(np.flatnonzero(pools[1])[: -depth - 1 : -1])
         for pool in pools:
             if by_words:
@@ -71,6 +72,9 @@ class Earlier:
         match = keywords.joined(self._query.terms, "AND" if self._query.needs_all else "OR")
         found = keywords.best(db, match, reach, depth, "past_keyword")
         found |= keywords.best(db, match, reach, depth) if by_words else {}
+        if self._query.period:
+            dated = np.flatnonzero(self._view.allowed & _saved_in(self._view, self._query.period))[-depth:]
+            found |= dict.fromkeys(observations.in_reach(db, reach, dated.tolist()), 0.0)
         cosines = {} if vector is None else self._cosines_of_today(vector, list(found), depth)
         today = observations.several(db, list(found | cosines))
         self._then = {record.id: observations.as_of(db, record, self._time) for record in today}
@@ -92,6 +96,10 @@ class Earlier:
         near = observations.in_reach(self._db, self._reach, vectors.nearest(vector, existed, depth).tolist())
         put_away = self._semantic.nearest_put_away(self._db, vector, self._reach, depth)
         return vectors.cosines(vector, np.array([*near, *also], np.intp)) | put_away
+
+
+def _saved_in(view: View, period: Period) -> Mask:
+    return ranking.timely(view.times[: len(view.allowed)], period) > ranking.IN_TIME
 
 
 def _described(view: View, ids: Ids, words: Scores, cosines: dict[int, float]) -> Candidates:

@@ -96,8 +96,8 @@ class Finder:
         return await self._db.read(prompts.best, terms.asked(request.query), reach, request.limit)
 
     def _hits(self, db: Connection, request: p.Search, reach: Reach, limit: int) -> list[p.Hit]:
-        at = reach.as_of or now()
-        if not (asked := query.read(request.query, at.astimezone(), request.match_mode == "all")).terms:
+        at = reach.as_of or now().astimezone()
+        if not (asked := query.read(request.query, at, request.match_mode == "all")).terms:
             return []
         ranked = links.follow(db, self._ranked(db, asked, reach, limit), reach, at, 0 if asked.needs_all else limit)
         if not reach.as_of:  # Boosts come from use up to today, which says nothing of an earlier date.

@@ -35,6 +35,7 @@ _DAY = 86_400
 _YEAR = 365.2425 * _DAY
 # Things are written down after they happen. The day before stands for other time zones.
 _DAYS_AFTER, _DAYS_BEFORE = 7, 1
+IN_TIME = 0.5
 
 
 class Candidates(NamedTuple):
@@ -77,7 +78,7 @@ def rank(some: Candidates, query: Query, options: settings.Search, limit: int) -
     if not len(some.ids):
         return []
     dates = timely(some.times, query.period) if query.period else np.zeros(len(some.ids), np.float32)
-    related = _are_related(some, query, dates > 0.5)
+    related = _are_related(some, query, dates > IN_TIME)
     some = some if options.fts5 else some._replace(words=np.zeros_like(some.words))
     signals = _by_score(some, dates) if options.fusion == "weighted" else _by_rank(some, options.fusion_k)
     weights = np.array([WEIGHTS[name] if options.fusion == "weighted" else 1.0 for name in signals]) * _SCALE
