@@ -37,12 +37,14 @@ from cortexd.core.systemd import Notifier
 from cortexd.core.tenure import Tenure
 from cortexd.graph import staleness
 from cortexd.graph.relating import Graph
+from cortexd.history import browsing
 from cortexd.history.consent import Consent
 from cortexd.history.digests import Digests
 from cortexd.history.ingest import History
 from cortexd.history.pulse import Pulse
 from cortexd.history.retention import Retention
 from cortexd.history.watcher import Watcher
+from cortexd.lessons import attempts
 from cortexd.lessons.deciding import Decisions
 from cortexd.lessons.effects import Effects
 from cortexd.lessons.learning import Lessons
@@ -78,7 +80,8 @@ class _Parts:
         self.index = Index(db, self.semantic)
         self.writer = Writer(self.index, options.memory)
         self.importance = Importance(db, self.writer, options.memory.importance_decay_half_life)
-        self.history = History(db, self.projects, Digests(db, self.projects, self.writer), consent)
+        digests = Digests(db, self.projects, self.writer, attempts.error_lines)
+        self.history = History(db, self.projects, digests, consent)
         self.shelf = Shelf(self.writer, Approvals(db, self.audit))
         self.lessons = Lessons(db, self.projects, self.shelf, self.history, self.audit)
         self.boosts: dict[str, Boost] = {"importance": self.importance.boosts, "stale": staleness.boosts}
@@ -123,6 +126,8 @@ def assemble(db: Database, options: settings.Settings, home: Path, consent: Cons
         pulse.feature(),
         watcher.feature(),
         parts.history.feature(),
+        parts.history.digests.feature(),
+        browsing.feature(db),
         parts.audit.feature(),
         parts.shelf.approvals.feature(),
         parts.lessons.feature(),

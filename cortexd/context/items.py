@@ -55,6 +55,7 @@ def session(record: Record) -> str:
     """Of a digest: the first request and the last, and all that follows them."""
     lines = record.content.splitlines()
     if record.kind == "digest":
+        lines = digests.story(record).splitlines()
         last_request = max((at for at, line in enumerate(lines) if line.startswith(("Asked: ", "Then: "))), default=0)
         lines = [one_line(line, 130) for line in dict.fromkeys([*lines[:1], *lines[last_request:]])]
     return quoted(" | ".join(lines), 560)

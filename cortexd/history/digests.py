@@ -1,15 +1,24 @@
-"""A short text for each session, by which search finds it: what was asked, the files changed, how it ended."""
+"""A short text for each session, by which search finds it: what was asked, the files changed, how it ended.
 
+Its details follow (`details.py`). They are there to be searched, and no agent is told them unasked.
+"""
+
+import asyncio
 import itertools
 import os
 import re
+import time
 from collections import Counter, deque
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from cortexd.core.database import Connection, Database
+from cortexd.core.feature import Feature
+from cortexd.core.offload import offload
 from cortexd.core.queue import Queue
 from cortexd.core.text import derived_uid, one_line
-from cortexd.history import commands, shell, steps
+from cortexd.history import commands, details, shell, steps
 from cortexd.history.model import Step
 from cortexd.memory import admission, showings
 from cortexd.memory.admission import Merit
@@ -28,24 +37,54 @@ _ENDED = "Ended, in the agent's words: "
 _ECHO = "(what Cortex had told it)"
 # The requests and files are a record, and the last words unchecked.
 _CONFIDENCE = 0.7
+# A long transcript asks for its digest after every batch. This rest for each step is eight times what its details cost.
+_REST_SECONDS = 0.001
 
 
 def uid_of(session_id: str) -> str:
     return derived_uid("digest", session_id)
 
 
+def story(digest: Record) -> str:
+    """Its text without the details."""
+    return "\n".join(itertools.filterfalse(details.is_detail, digest.content.splitlines()))
+
+
 def answer_in(digest: Record) -> str:
-    return digest.content.partition(f"\n{_ENDED}")[2]
+    return story(digest).partition(f"\n{_ENDED}")[2]
 
 
 class Digests:
-    def __init__(self, db: Database, projects: Projects, writer: Writer) -> None:
+    def __init__(self, db: Database, projects: Projects, writer: Writer, errors_of: details.ErrorsOf) -> None:
         self.queue = Queue(db, "digests", self._refresh, batch=8)
-        self._db, self._projects, self._writer = db, projects, writer
+        self._db, self._projects, self._writer, self._errors_of = db, projects, writer, errors_of
+        self._turn, self._resting_until = asyncio.Lock(), dict[str, float]()
+
+    def feature(self) -> Feature:
+        return Feature(turn=self._turn)
+
+    def drop_pieces_of(self, tx: Connection, text: str) -> None:
+        for id, content in tx.execute("SELECT id, content FROM observation WHERE kind = 'digest'").fetchall():
+            kept = "\n".join(filter(None, (details.without_pieces_of(text, line) for line in content.split("\n"))))
+            if kept != content:
+                self._writer.after_redaction(tx, replace(observations.known(tx, id), content=kept))
 
     async def _refresh(self, session_ids: list[str]) -> None:
         for id in session_ids:
-            await self._db.write(self._write, id, await self._project_worked_on(id))
+            await asyncio.sleep(self._resting_until.get(id, 0) - time.monotonic())
+            async with self._turn:
+                if not (draft := await self._db.read(_draft, id)):
+                    continue
+                digest, merit, material = draft
+                lines = await offload(details.gather, material, self._errors_of, digest.content)
+                digest = replace(digest, content="\n".join([digest.content, *lines]))
+                await self._db.write(self._write, digest, merit, await self._project_worked_on(id))
+            self._resting_until = {id: time.monotonic() + _REST_SECONDS * len(material.steps)}
+
+    def _write(self, tx: Connection, digest: Record, merit: Merit, project: str | None) -> None:
+        """The session's project may have been merged into another since the draft."""
+        if session := sessions.find(tx, digest.session_id):
+            self._writer.derive(tx, replace(digest, project=project or session.project), merit)
 
     async def _project_worked_on(self, session_id: str) -> str | None:
         """For a session that began in a parent of repositories: the one whose files it changed."""
@@ -56,29 +95,31 @@ class Digests:
         owners = Counter([await self._projects.owner(os.path.dirname(file)) for file in files])
         return next((owner for owner, _ in owners.most_common() if owner), None)
 
-    def _write(self, tx: Connection, session_id: str, project: str | None) -> None:
-        session = sessions.find(tx, session_id)
-        telling = _requests(tx, session_id, _is_telling)
-        if not session or not (asked := telling or _requests(tx, session_id, bool)):
-            return
-        files = [shell.relative(file, session.directory or "") for file in steps.edited_files(tx, session_id)]
-        last_command, answer = steps.last_command(tx, session_id), _own_words(tx, session_id)
-        digest = Record(
-            uid=uid_of(session_id),
-            kind="digest",
-            type="digest",
-            project=project or session.project,
-            session_id=session_id,
-            source="agent",
-            tool_name=session.agent,
-            branch=session.branch,
-            created_at=session.active_at,
-            updated_at=session.active_at,
-            title=one_line(asked[0], 80),
-            content=_render(asked, files, last_command, answer),
-        )
-        utility = 0.9 if files else 0.6 if last_command else 0.4 if telling else 0.1
-        self._writer.derive(tx, digest, Merit(utility, _CONFIDENCE, "it has no request and no work to tell of"))
+
+def _draft(db: Connection, session_id: str) -> tuple[Record, Merit, details.Material] | None:
+    session = sessions.find(db, session_id)
+    telling = _requests(db, session_id, _is_telling)
+    if not session or not (asked := telling or _requests(db, session_id, bool)):
+        return None
+    files = [shell.relative(file, session.directory or "") for file in steps.edited_files(db, session_id)]
+    last_command, answer = steps.last_command(db, session_id), _own_words(db, session_id)
+    digest = Record(
+        uid=uid_of(session_id),
+        kind="digest",
+        type="digest",
+        project=session.project,
+        session_id=session_id,
+        source="agent",
+        tool_name=session.agent,
+        branch=session.branch,
+        created_at=session.active_at,
+        updated_at=session.active_at,
+        title=one_line(asked[0], 80),
+        content=_render(asked, files, last_command, answer),
+    )
+    utility = 0.9 if files else 0.6 if last_command else 0.4 if telling else 0.1
+    merit = Merit(utility, _CONFIDENCE, "it has no request and no work to tell of")
+    return digest, merit, details.material(db, session_id, session.directory or "")
 
 
 def _is_telling(prompt: str) -> bool:

@@ -24,13 +24,13 @@ from cortexd.store.projects import Projects
 class History:
     def __init__(self, db: Database, projects: Projects, digests: Digests, consent: Consent) -> None:
         self.transcripts = Queue(db, "transcripts", self._read_queued, batch=1)
-        self._db, self._projects, self._digests, self._consent = db, projects, digests, consent
+        self._db, self._projects, self.digests, self._consent = db, projects, digests, consent
         self._followers: list[tuple[Queue, bool]] = []
         self._later: list[Queue] = []
         self._turn = asyncio.Lock()
 
     def feature(self) -> Feature:
-        queues = [self.transcripts, self._digests.queue]
+        queues = [self.transcripts, self.digests.queue]
         tasks = {queue.name: queue.run for queue in queues}
         tables = [*steps.tables(self.grown), Local("transcript")]
         return Feature({Ingest: self.ingest}, tasks, queues, tables=tables, turn=self._turn)
@@ -45,7 +45,7 @@ class History:
 
     def queues(self) -> list[Queue]:
         """All that a transcript passes through before it has been learnt from."""
-        return [self.transcripts, self._digests.queue, *self._later]
+        return [self.transcripts, self.digests.queue, *self._later]
 
     async def ingest(self, request: Ingest, caller: Caller) -> Ingested:
         counts = await self.read(request.paths, caller)
@@ -102,7 +102,7 @@ class History:
                 steps.keep_answer(tx, message)
         counts.steps += sum(steps.add(tx, step) for step in batch.steps)
         counts.skipped += batch.skipped
-        self._digests.queue.put(tx, *batch.sessions)
+        self.digests.queue.put(tx, *batch.sessions)
         self.grown(tx, *{step.thread for step in batch.steps}, *{message.session_id for message in batch.messages})
         _keep_place(tx, path, stamp, batch.cursor)
 

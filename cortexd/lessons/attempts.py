@@ -32,6 +32,11 @@ def of_step(step: Step) -> Attempt:
     return judge(shell.parse(step.action, step.folder) if step.kind == "shell" else (), status, step.output)
 
 
+def error_lines(step: Step) -> list[tuple[str, str]]:
+    """Each with its signature: the main one, and the others that are surely errors."""
+    return [(one.signature, one.line) for place, one in enumerate(of_step(step).errors) if one.certain or not place]
+
+
 def judge(line: tuple[Command, ...], status: Status, output: str) -> Attempt:
     if not line or status not in ("ok", "failed") or forms.SLIP.search(output):
         return Attempt(line, complained=True)

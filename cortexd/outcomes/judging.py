@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from cortexd.core.database import Connection
 from cortexd.core.text import derived_uid
-from cortexd.history import retention
+from cortexd.history import digests, retention
 from cortexd.lessons import book, events, track
 from cortexd.lessons.study import Place, Prompt
 from cortexd.memory import showings
@@ -147,6 +147,7 @@ def _shown(db: Connection, session_id: str) -> list[ShownLesson | ShownText]:
         elif records[id].session_id != session_id or records[id].kind == "playbook":  # Its own words are no help.
             record = records[id]
             advice = record.content.partition("\n")[2] if record.kind == "playbook" else record.content
+            advice = digests.story(record) if record.kind == "digest" else advice
             found.append(ShownText(showing, record.kind, advice.partition(ADVICE_ENDS)[0]))
     return found
 

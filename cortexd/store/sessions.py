@@ -62,6 +62,16 @@ def find(db: Connection, id: str) -> SessionRow | None:
     return db.one(SessionRow, f"SELECT {_WITH_COUNT} FROM session WHERE id = ?", id)
 
 
+def named(db: Connection, start: str) -> str:
+    """The id of the one session that begins so."""
+    sql = "SELECT id FROM session WHERE instr(lower(id), lower(?)) = 1 ORDER BY length(id) LIMIT 2"
+    if not start or not (found := db.column(sql, start)):
+        raise CortexError(f"there is no session {cut(start, 80)!r}; `cortexctl sessions` lists them", "not_found")
+    if len(found) > 1 and found[0] != start:
+        raise CortexError(f"several sessions begin with {cut(start, 80)!r}; give more of the id", "conflict")
+    return str(found[0])
+
+
 def public(db: Connection, id: str) -> Session:
     if not (session := db.one(Session, f"SELECT {_WITH_COUNT} FROM session WHERE id = ?", id)):
         raise CortexError(f"session {cut(id, 80)} has not been started", "not_found")

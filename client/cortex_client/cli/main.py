@@ -28,6 +28,7 @@ from cortex_client.cli import (
     playbooks,
     projects,
     setup,
+    steps,
     transfer,
     upkeep,
 )
@@ -66,6 +67,7 @@ cli = click.version_option(__version__, message="%(version)s")(
             memory.search,
             memory.context,
             memory.sessions,
+            steps.steps,
             memory.timeline,
             memory.stats,
             graph.graph,

@@ -45,7 +45,7 @@ from cortex_client.protocol.graph import (
     Standing,
     WithdrawEdge,
 )
-from cortex_client.protocol.history import Ingest, Ingested, ListWatched, Watch
+from cortex_client.protocol.history import Ingest, Ingested, ListSteps, ListWatched, SessionStep, Watch
 from cortex_client.protocol.lessons import (
     AddLesson,
     ApproveLesson,
@@ -231,6 +231,7 @@ __all__ = [
     "ListPrompts",
     "ListRevisions",
     "ListSessions",
+    "ListSteps",
     "ListTasks",
     "ListTurnedAway",
     "ListVerdicts",
@@ -280,6 +281,7 @@ __all__ = [
     "Serve",
     "Serving",
     "Session",
+    "SessionStep",
     "Similar",
     "Standing",
     "StartSession",

@@ -1,6 +1,9 @@
 """Operations on transcripts. Paths are absolute."""
 
-from msgspec import Struct
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from cortex_client.protocol.request import Request
 
@@ -21,6 +24,32 @@ class Ingest(Request[Ingested]):
     holds_paths = True
 
     paths: list[str]
+
+
+class SessionStep(Struct):
+    number: int
+    """Its place among the stored steps of its session, from 1."""
+    at: datetime
+    tool: str
+    status: str
+    """ok, failed, refused or unknown"""
+    exit_code: int | None
+    action: str
+    """The command line, or the path of the file."""
+    output: str
+    """As far as it is kept. For an edit, the lines removed (-) and added (+)."""
+
+
+class ListSteps(Request[list[SessionStep]]):
+    """The steps of a session from a number on: in order, or those with words of a query, best first."""
+
+    operation = "steps"
+
+    session: str
+    """Its id, or the start of it."""
+    query: str = ""
+    start: Annotated[int, Meta(ge=1)] = 1
+    limit: Annotated[int, Meta(ge=1, le=200)] = 20
 
 
 class Watch(Request[None]):

@@ -110,6 +110,7 @@ class Forgetting:
             self._shelf.writer.after_redaction(tx, record)
             if row := book.row(tx, record.id):
                 self._shelf.put(tx, record, row)
+        self._history.digests.drop_pieces_of(tx, leak.text)
         self._finish(tx, actor, "text", done)
         return done
 

@@ -5,11 +5,10 @@ import re
 import sqlite3
 from dataclasses import dataclass
 
-from cortex_client.errors import CortexError
 from cortexd.core.database import Connection
-from cortexd.core.text import cut
 from cortexd.playbooks import library
 from cortexd.store import names, observations
+from cortexd.store import sessions as session_rows
 from cortexd.store.observations import Record
 
 _THESE = "(SELECT value FROM json_each(:sessions))"
@@ -44,14 +43,9 @@ class Remains:
 
 
 def of_session(db: Connection, named: str) -> Remains:
-    sql = "SELECT id FROM session WHERE instr(lower(id), lower(?)) = 1 ORDER BY length(id) LIMIT 2"
-    found = db.column(sql, named)
-    if not found:
-        raise CortexError(f"there is no session {cut(named, 80)!r}; `cortexctl sessions` lists them", "not_found")
-    if len(found) > 1 and found[0] != named:
-        raise CortexError(f"several sessions begin with {cut(named, 80)!r}; give more of the id", "conflict")
-    notes = db.column("SELECT id FROM observation WHERE session_id = ? AND kind = 'note'", found[0])
-    return _with_what_was_learnt(db, {found[0]}, None, notes)
+    id = session_rows.named(db, named)
+    notes = db.column("SELECT id FROM observation WHERE session_id = ? AND kind = 'note'", id)
+    return _with_what_was_learnt(db, {id}, None, notes)
 
 
 def of_project(db: Connection, named: str) -> Remains:
