@@ -6,14 +6,15 @@ import json
 import zlib
 from pathlib import Path
 
+import msgspec
 
-def read(path, *fields):
-    """The records, each of which must have `fields`. Lines are read one at a time."""
+
+def read(path, shape, limit=None):
+    """The first `limit` records, each checked against the type `shape`. Lines are read one at a time."""
     number = 0
     try:
-        for number, record in enumerate(_records(Path(path)), 1):
-            if missing := [field for field in fields if not isinstance(record, dict) or field not in record]:
-                raise SystemExit(f"{path}: record {number} has no {missing[0]}; give this benchmark's own file")
+        for number, record in enumerate(itertools.islice(_records(Path(path)), limit), 1):
+            checked(record, shape, f"{path}: record {number}")
             yield record
     except (OSError, EOFError, zlib.error) as error:
         raise SystemExit(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
@@ -21,6 +22,13 @@ def read(path, *fields):
         raise SystemExit(f"{path}: record {number + 1} is not JSON in UTF-8 ({error}); fetch the file again") from None
     if not number:
         raise SystemExit(f"{path} has no records; give this benchmark's own file")
+
+
+def checked(value, shape, where):
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise SystemExit(f"{where} is not in this benchmark's format: {error}") from None
 
 
 def _records(path):

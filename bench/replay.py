@@ -8,6 +8,7 @@ import json
 import re
 import uuid
 from collections import Counter
+from typing import Any, NotRequired, TypedDict
 
 from bench import datasets
 from cortex_client import protocol as p
@@ -19,8 +20,31 @@ _PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)((?:\n(?!\*\*\* ).*)*)"
 _EDITORS = ("Edit", "MultiEdit", "Write", "apply_patch")
 
 
+class Step(TypedDict):
+    tool: str
+    input: Any
+    output: str
+    exit_code: int | None
+    is_error: bool
+    error_kind: str | None
+
+
+class Prompt(TypedDict):
+    before_step: int
+    text: str
+
+
+class Session(TypedDict):
+    id: str
+    project: str
+    order: int
+    task: str | None
+    prompts: NotRequired[list[Prompt]]
+    steps: list[Step]
+
+
 def sessions(path):
-    recorded = datasets.read(path, "id", "project", "order", "steps")
+    recorded = datasets.read(path, Session)
     return sorted(recorded, key=lambda session: (session["project"], session["order"]))
 
 

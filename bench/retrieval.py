@@ -1,29 +1,76 @@
 """What the benchmarks of recall share: the shipped daemon, the baseline, the measures and their table."""
 
+import argparse
 import contextlib
+import hashlib
 import re
 import shutil
 import sqlite3
 import statistics
+from pathlib import Path
 
+from cortex_client import CortexError
 from cortex_client import protocol as p
 from tests.sandbox import Sandbox
 
+_LABEL = "loaded-from.txt"
+
+
+def parser(description, records):
+    made = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    made.add_argument("path", type=Path, help="a JSON array or JSON lines, gzipped or not")
+    made.add_argument("--limit", type=_positive, metavar="N", help=f"take only the first N {records}")
+    made.add_argument("--store", type=Path, metavar="FOLDER", help="keep the loaded store here, or use the one here")
+    return made
+
+
+def _positive(text):
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
 
 @contextlib.contextmanager
-def cortex(store=None):
-    """A daemon with default settings in a scratch home, on a copy of `store` if there is one. Gives it and `call`."""
-    with contextlib.closing(Sandbox()) as box:
-        del box.env["CORTEX_SEARCH_VECTOR"]
-        if store:
-            shutil.copytree(store, box.store)
-        box.run("cortexctl", "status")
-        call = box.client().call
-        call(p.Wait())
-        for model in call(p.GetStatus()).models:
-            if model.state != "ready":
-                raise SystemExit(f"the embedding model is {model.state}, so no score would hold: {model.error}")
-        yield box, call
+def cortex(options, load):
+    """A daemon with default settings in a scratch home, filled by `load(box, call)`. Gives `box` and `call`.
+
+    It runs on a copy of a kept store, since a search leaves traces that rank later ones.
+    """
+    try:
+        with options.path.open("rb") as file:
+            label = f"{hashlib.file_digest(file, 'sha256').hexdigest()}, limit {options.limit}\n"
+        is_kept = options.store and _has_store(options.store, label)
+        with contextlib.closing(Sandbox()) as box:
+            del box.env["CORTEX_SEARCH_VECTOR"]
+            if is_kept:
+                shutil.copytree(options.store, box.store)
+            else:
+                load(box, call := _started(box))
+                call(p.Wait())
+            if options.store and not is_kept:
+                box.run("cortexctl", "stop")
+                shutil.copytree(box.store, options.store, dirs_exist_ok=True)
+                (options.store / _LABEL).write_text(label)
+            yield box, _started(box)
+    except (CortexError, OSError) as error:
+        raise SystemExit(str(error)) from None
+
+
+def _has_store(folder, label):
+    folder.mkdir(parents=True, exist_ok=True)
+    if (is_used := any(folder.iterdir())) and not ((kept := folder / _LABEL).is_file() and kept.read_text() == label):
+        raise SystemExit(f"{folder} was not loaded from this file with this --limit; name a new folder")
+    return is_used
+
+
+def _started(box):
+    """The sandbox starts it, so that it has nothing of this environment."""
+    box.run("cortexctl", "wait")
+    call = box.client().call
+    for model in call(p.GetStatus()).models:
+        if model.state != "ready":
+            raise SystemExit(f"the embedding model is {model.state}, so no score would hold: {model.error}")
+    return call
 
 
 class Bm25:
@@ -52,14 +99,26 @@ def reciprocal_rank(found, relevant, k=10):
     return next((1 / place for place, one in enumerate(found[:k], 1) if one in relevant), 0)
 
 
+def words_found(answer, question, context):
+    """A proxy: the share of the answer's words that the context has, leaving out the question's. None without any."""
+    wanted = _words(answer) - _words(question)
+    return len(wanted & _words(context)) / len(wanted) if wanted else None
+
+
+def _words(text):
+    return {word for word in re.findall(r"\w+", str(text).casefold()) if len(word) > 3 or not word.isalpha()}
+
+
 def table(scores):
     """`scores` has, for each question and system, the groups that it counts in, the system, and its measures."""
     rows = {}
     for groups, system, measures in scores:
         for group in groups:
             rows.setdefault((group, system), []).append(measures)
+    if not rows:
+        print("no question here can be scored")
     width, heading = max((len(group) for group, _ in rows), default=0), None
-    for (group, system), measured in sorted(rows.items(), key=lambda row: (len(row[1][0]) == 1, row[0][0])):
+    for (group, system), measured in sorted(rows.items(), key=lambda row: (-len(row[1][0]), row[0][0])):
         if heading != (heading := list(measured[0])):
             print(f"{'':{width + 8}} {'n':>5}", *(f"{name:>7}" for name in heading), sep="  ")
         means = (f"{statistics.fmean(one[name] for one in measured):{max(len(name), 7)}.3f}" for name in heading)
