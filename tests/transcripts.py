@@ -1,5 +1,6 @@
 """Writing a session as Claude Code does."""
 
+import copy
 import itertools
 import json
 import uuid
@@ -29,6 +30,19 @@ class Transcript:
         self.add("assistant", [{"type": "tool_use", "id": id, "name": name, "input": given}])
         result = {"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}
         return self.add("user", [result], **fields)
+
+    def calls(self, name, given):
+        """Returns what writes the result."""
+        id = f"toolu_{uuid.uuid4().hex}"
+        self.add("assistant", [{"type": "tool_use", "id": id, "name": name, "input": given}])
+        return lambda: self.add("user", [{"type": "tool_result", "tool_use_id": id, "content": ""}])
+
+    def fork(self):
+        fork = copy.copy(self)
+        fork.id = str(uuid.uuid4())
+        fork.path = self.path.with_stem(fork.id)
+        fork.path.write_text(self.path.read_text().replace(self.id, fork.id))
+        return fork
 
     def passes(self, command, output=""):
         return self.tool("Bash", {"command": command}, output)

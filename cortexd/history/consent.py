@@ -18,7 +18,8 @@ from cortexd.core import copies, redaction, settings
 from cortexd.core.database import Database, now
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.text import storable
-from cortexd.history.gaps import Gaps, Span
+from cortexd.history.gaps import Gaps, Span, key_of
+from cortexd.history.passed_over import PassedOver
 from cortexd.store import repository, sessions
 
 FILE = "off-record.json"
@@ -34,6 +35,9 @@ class Consent:
             remedy = "mend it, or delete it to have pauses, exclusions and forgotten sessions read after all"
             raise CortexError(f"{self._file} cannot be read ({error}); {remedy}") from None
         redaction.forgotten[:] = self.gaps.forgotten_strings
+        if not self._file.exists():
+            self._file.with_suffix(".ids").unlink(missing_ok=True)
+        self.passed_over = PassedOver(self._file.with_suffix(".ids"))
 
     def feature(self) -> Feature:
         return Feature({p.Pause: self.pause, p.Resume: self.resume, p.Exclude: self.exclude})
@@ -84,8 +88,8 @@ class Consent:
                 folder = (await asyncio.to_thread(repository.locate, folder)).folder  # Of a worktree, the main one.
             if request.remove and folder not in self.gaps.excluded:
                 raise CortexError(f"{folder} is not in the list; `cortexctl exclude` shows it", "not_found")
-            kept = set() if request.remove else {folder}
-            await self.change(lambda gaps: replace(gaps, excluded=sorted(set(gaps.excluded) - {folder} | kept)))
+            offshoots = await asyncio.to_thread(repository.offshoots, folder)
+            await self.change(lambda gaps: (_lifted if request.remove else _excluding)(gaps, folder, offshoots))
         return self.gaps.excluded
 
     async def change(self, changed: Callable[[Gaps], Gaps]) -> None:
@@ -104,6 +108,21 @@ class Consent:
         except OSError as error:
             cause = f"cannot write {self._file}: {error.strerror}"
             raise CortexError(f"{cause}; this holds only until the daemon stops, so mend that and repeat it") from None
+
+
+def _excluding(gaps: Gaps, folder: str, offshoots: set[str]) -> Gaps:
+    known = sorted(offshoots.union(gaps.offshoots.get(folder, [])))
+    return replace(gaps, excluded=sorted({*gaps.excluded, folder}), offshoots=gaps.offshoots | {folder: known})
+
+
+def _lifted(gaps: Gaps, folder: str, offshoots: set[str]) -> Gaps:
+    """What was passed over stays so, if a transcript is ever read again."""
+    return replace(
+        gaps,
+        excluded=[one for one in gaps.excluded if one != folder],
+        offshoots={one: known for one, known in gaps.offshoots.items() if one != folder},
+        closed=gaps.closed | dict.fromkeys(map(key_of, {folder, *offshoots, *gaps.offshoots.get(folder, [])}), now()),
+    )
 
 
 def _ended(pauses: list[Span], at: datetime) -> list[Span]:

@@ -1,16 +1,21 @@
 """What is off the record: pauses, excluded folders, and sessions that were switched off or forgotten."""
 
+import functools
 import os
-from datetime import datetime
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from cortexd.core.database import now
 from cortexd.core.fingerprints import Fingerprint
 from cortexd.core.text import derived_uid
-from cortexd.history import shell, transcript
-from cortexd.history.model import Batch, Cursor, Session, Step
+from cortexd.history import paths, transcript
+from cortexd.history.model import Batch, Call, Cursor, Session
 from cortexd.store import repository
+
+NEVER, FOREVER = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_PATHS_REMEMBERED = 20_000
 
 
 class Span(Struct, frozen=True):
@@ -24,28 +29,60 @@ class Span(Struct, frozen=True):
 class Gaps(Struct, frozen=True):
     pauses: list[Span] = []
     excluded: list[str] = []
+    offshoots: dict[str, list[str]] = {}
+    """By excluded folder, the worktrees and remotes of its repositories, by which a deleted worktree is known."""
     switched_off: dict[str, list[Span]] = {}
     """By session."""
     forgotten_sessions: set[str] = set()
     forgotten_folders: dict[str, datetime] = {}
     """The roots of forgotten projects, by `key_of`, and when. Their transcripts may not have been read yet."""
+    closed: dict[str, datetime] = {}
+    """By `key_of`, folders with all under them, and remotes, and until when: they were excluded, or forgotten."""
     forgotten_strings: list[Fingerprint] = []
 
     def pause_at(self, at: datetime) -> Span | None:
         return next((span for span in reversed(self.pauses) if span.holds(at)), None)
 
     def excludes(self, folder: str) -> bool:
-        """Also a worktree, wherever it is, of a repository that is excluded."""
-        if not self.excluded or not os.path.isabs(folder) or "\0" in folder:
-            return False
-        places = folder, os.path.realpath(folder), repository.locate(folder).folder
-        return any(shell.is_inside(place, excluded) for place in places for excluded in self.excluded)
+        return bool(self.excluded) and Fence(self).around(folder) == FOREVER
 
-    def of_session(self, session: Session) -> list[Span]:
-        if session.id in self.forgotten_sessions or self.excludes(session.folder):
-            return [Span()]
-        until = self.forgotten_folders and self.forgotten_folders.get(key_of(repository.locate(session.folder).folder))
-        return [*self.pauses, *self.switched_off.get(session.id, []), *([Span(until=until)] if until else [])]
+
+class Fence:
+    """Until when a place is off the record. It remembers what it saw on the disk, so it is for one piece of work."""
+
+    def __init__(self, gaps: Gaps) -> None:
+        # A worktree that is there speaks for itself, and may be another repository's by now.
+        gone = [one for known in gaps.offshoots.values() for one in known if not os.path.exists(one)]
+        self._closed = gaps.closed | dict.fromkeys(map(key_of, [*gaps.excluded, *gone]), FOREVER)
+        self._roots = gaps.forgotten_folders
+        self._latest = max([*self._closed.values(), *self._roots.values()], default=NEVER)
+        self.around = functools.lru_cache(_PATHS_REMEMBERED)(self._around)
+
+    def of_session(self, session: Session) -> datetime:
+        if self._latest == NEVER or "\0" in session.folder:
+            return NEVER
+        place = repository.locate(session.folder, session.remote)
+        by_remote = self._closed.get(key_of(place.remote or ""), NEVER) if place.kind == "recorded" else NEVER
+        return max(self.around(session.folder), self._roots.get(key_of(place.folder), NEVER), by_remote)
+
+    def is_crossed(self, kind: str, folder: str, given: object, at: datetime) -> bool:
+        """Whether a call runs in such a place or names one. `given` is its command line, its file or its arguments."""
+        if self._latest == NEVER or at > self._latest:
+            return False
+        folders = paths.folders(str(given), folder) if kind == "shell" else {folder}
+        named = {(os.path.join(one, word), word) for word in paths.words(given, kind == "shell") for one in folders}
+        likely = (path for path, word in named if "/" in word or os.path.lexists(path) or key_of(path) in self._closed)
+        return any(NEVER < self.around(path) >= at for path in (*folders, *likely))
+
+    def _around(self, path: str) -> datetime:
+        """Also by a symbolic link, and in a worktree elsewhere."""
+        if not os.path.isabs(path) or "\0" in path:
+            return NEVER
+        place = repository.locate(path)
+        spellings = map(PurePosixPath, {os.path.normpath(path), os.path.realpath(path), place.folder})
+        above = {str(folder) for one in spellings for folder in (one, *one.parents)}
+        as_root = self._roots.get(key_of(place.folder), NEVER) if place.kind == "repository" else NEVER
+        return max(as_root, *(self._closed.get(key_of(folder), NEVER) for folder in above))
 
 
 def key_of(folder: str) -> str:
@@ -55,32 +92,53 @@ def key_of(folder: str) -> str:
 def read(path: str, cursor: Cursor, gaps: Gaps) -> Batch:
     """As `transcript.read`, without what is off the record."""
     batch = transcript.read(path, cursor)
-    current = {batch.cursor.session.id: batch.cursor.session} if batch.cursor.session else {}
-    spans = {id: gaps.of_session(session) for id, session in (current | batch.sessions).items()}
-
-    def is_kept(session_id: str, at: datetime) -> bool:
-        return not any(span.holds(at) for span in spans[session_id])
-
-    found = len(batch.messages) + len(batch.steps)
-    batch.messages = [message for message in batch.messages if is_kept(message.session_id, message.at)]
-    batch.steps = [step for step in batch.steps if is_kept(step.session_id, step.at) and not _strays(step, gaps)]
-    heard = {message.session_id for message in batch.messages} | {step.session_id for step in batch.steps}
-    batch.sessions = {id: session for id, session in batch.sessions.items() if id in heard}
-    # The cursor is stored too, and holds the calls that wait for their results. Those have no time to go by.
-    has_gap = len(batch.messages) + len(batch.steps) < found or any(not is_kept(id, now()) for id in current)
-    if has_gap or gaps.excludes(batch.cursor.folder):
-        batch.cursor.calls = {}
+    sift(batch, gaps, Fence(gaps))
     return batch
 
 
-def _strays(step: Step, gaps: Gaps) -> bool:
-    """Whether a session that began elsewhere works in an excluded folder with this step."""
-    if not gaps.excluded:
-        return False
-    if step.kind != "shell":
-        return gaps.excludes(step.folder) or gaps.excludes(os.path.join(step.folder, step.action))
-    line = shell.parse(step.action, step.folder)
-    named = (os.path.normpath(os.path.join(command.folder, word)) for command in line for word in command.words)
-    return any(map(gaps.excludes, {step.folder, *(command.folder for command in line)})) or any(
-        shell.is_inside(path, excluded) for path in named for excluded in gaps.excluded
-    )
+def sift(batch: Batch, gaps: Gaps, fence: Fence) -> None:
+    """The cursor too, since it is stored. A step goes if either its call or its result is off the record."""
+    opened, batch.opened, cursor = batch.opened, [], batch.cursor
+    folder_closed_until = functools.cache(fence.of_session)
+
+    @functools.cache
+    def spans(session: Session) -> list[Span]:
+        until = FOREVER if session.id in gaps.forgotten_sessions else folder_closed_until(session)
+        return [*gaps.pauses, *gaps.switched_off.get(session.id, []), *[Span(until=until)] * (until != NEVER)]
+
+    def is_off(session: Session, at: datetime) -> bool:
+        return any(span.holds(at) for span in spans(session))
+
+    def is_barred(session: Session, call: Call, given: object) -> bool:
+        at = call.at or NEVER
+        return is_off(session, at) or fence.is_crossed(call.kind, call.folder, given, at)
+
+    if not (session := cursor.session):
+        return
+    seen = {call.uid for _, call, _ in opened}
+    waiting = [
+        (session, call, call.action) for calls in cursor.calls.values() for call in calls if call.uid not in seen
+    ]
+    off = {call.uid for own, call, given in (*opened, *waiting) if is_barred(own or session, call, given)}
+    for step in batch.steps:
+        strays = step.uid not in seen and fence.is_crossed(step.kind, step.folder, step.action, step.at)
+        if strays or is_off(batch.sessions[step.session_id], step.at):
+            off.add(step.uid)
+    messages = [one for one in batch.messages if not is_off(batch.sessions[one.session_id], one.at)]
+    off |= {one.uid for one in batch.messages} - {one.uid for one in messages} - {""}
+    batch.messages, batch.passed_over = messages, off
+    leave_out(batch, off)
+    if session.id in gaps.forgotten_sessions:
+        nameless = Session(session.id, session.agent, "")
+        batch.cursor = replace(cursor, session=nameless, folder="", calls={}, failed_tools=[])
+    elif off and session.id not in batch.sessions and folder_closed_until(session) != NEVER:
+        cursor.session = replace(session, branch=None)
+
+
+def leave_out(batch: Batch, uids: set[str]) -> None:
+    batch.messages = [message for message in batch.messages if message.uid not in uids]
+    batch.steps = [step for step in batch.steps if step.uid not in uids]
+    waiting = {id: [call for call in calls if call.uid not in uids] for id, calls in batch.cursor.calls.items()}
+    batch.cursor.calls = {id: calls for id, calls in waiting.items() if calls}
+    heard = {message.session_id for message in batch.messages} | {step.session_id for step in batch.steps}
+    batch.sessions = {id: session for id, session in batch.sessions.items() if id in heard}

@@ -79,6 +79,8 @@ class History:
                     counts.unreadable.append(f"{path}: {getattr(error, 'strerror', None) or error}")
                     await self._db.write(_keep_place, path, stamp, cursor)  # So that only a change queues it again.
                     return
+                if batch.passed_over or self._consent.passed_over:
+                    await asyncio.to_thread(self._consent.passed_over.sift, batch)
                 homes = {
                     id: await self._projects.of(found.folder, found.remote) for id, found in batch.sessions.items()
                 }
@@ -111,13 +113,14 @@ class History:
             follower.put(tx, *({thread.partition("/")[0] for thread in threads} if by_session else threads))
 
 
-def drop_waiting_calls(tx: Connection, session_ids: set[str]) -> None:
+def sift_cursors(tx: Connection, known: gaps.Gaps) -> None:
+    fence = gaps.Fence(known)
     for path, stamp, stored in tx.execute(
         "SELECT path, stamp, cursor FROM transcript WHERE cursor NOT NULL"
     ).fetchall():
-        cursor = msgspec.msgpack.decode(stored, type=Cursor)
-        if cursor.calls and cursor.session and cursor.session.id in session_ids:
-            _keep_place(tx, path, stamp, msgspec.structs.replace(cursor, calls={}))
+        gaps.sift(batch := Batch(msgspec.msgpack.decode(stored, type=Cursor)), known, fence)
+        if msgspec.msgpack.encode(batch.cursor) != stored:
+            _keep_place(tx, path, stamp, batch.cursor)
 
 
 def _keep_place(tx: Connection, path: str, stamp: str | None, cursor: Cursor) -> None:

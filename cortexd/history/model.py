@@ -59,6 +59,7 @@ class Call(Struct):
     action: str
     diff: str = ""
     arguments: str = ""
+    at: datetime | None = None
 
 
 class Cursor(Struct):
@@ -86,5 +87,9 @@ class Batch(Struct):
     sessions: dict[str, Session] = {}
     messages: list[Message] = []
     steps: list[Step] = []
+    opened: list[tuple[Session | None, Call, object]] = []
+    """Each call, with its command line, file or arguments as they were given. `gaps` takes them away."""
+    passed_over: set[str] = set()
+    """The uids of what `gaps` has left out."""
     skipped: int = 0
     at_end: bool = False

@@ -29,6 +29,8 @@ class Recorder:
     def __init__(self, batch: Batch, path: str) -> None:
         self.cursor, self.path = batch.cursor, path
         self._batch = batch
+        self.called_at: datetime | None = None
+        """A reader sets it before it gives a call."""
 
     def enter(self, session: Session, subagent: str | None) -> None:
         """Say whose records follow. A session keeps the folder that it was first seen in."""
@@ -43,15 +45,17 @@ class Recorder:
         self._message(Message("", "", "agent", text, at))
 
     def shell(self, id: str, tool: str, command: str, folder: str) -> None:
-        self._open(id, Call("", "shell", tool, folder, withheld.from_command(command, shell.parse(command, folder))))
+        action = withheld.from_command(command, shell.parse(command, folder))
+        self._open(id, Call("", "shell", tool, folder, action), command)
 
     def edit(self, id: str, tool: str, path: str, diff: str) -> None:
         path = os.path.normpath(os.path.join(self.cursor.folder, path))
         kept = "" if withheld.holds_credentials(path) else diff
-        self._open(id, Call("", "edit", tool, self.cursor.folder, path, kept))
+        self._open(id, Call("", "edit", tool, self.cursor.folder, path, kept), path)
 
     def other(self, id: str, tool: str, subject: str, arguments: object) -> None:
-        self._open(id, Call("", "other", tool, self.cursor.folder, subject, "", withheld.from_arguments(arguments)))
+        kept = withheld.from_arguments(arguments)
+        self._open(id, Call("", "other", tool, self.cursor.folder, subject, "", kept), arguments)
 
     def forget(self, id: str) -> None:
         self.cursor.calls.pop(id, None)
@@ -81,11 +85,14 @@ class Recorder:
             )
             self._batch.steps.append(step)
 
-    def _open(self, id: str, call: Call) -> None:
-        call, arguments = redact_fields(replace(call, arguments="")), call.arguments
-        call.arguments = arguments  # Redacted value by value, so that it stays JSON.
+    def _open(self, id: str, call: Call, given: object) -> None:
         # A fork repeats a call under its id. Some model servers merely number their calls, in each session anew.
         call.uid = derived_uid("step", id, call.folder, call.action, self.cursor.thread if len(id) < 16 else "")
+        # Only now, so that the uid is the same whatever counts as a secret later.
+        call, arguments = redact_fields(replace(call, arguments="")), call.arguments
+        call.arguments = arguments  # Redacted value by value, so that it stays JSON.
+        call.at = self.called_at and _plausible(self.called_at)
+        self._batch.opened.append((self.cursor.session, call, given))
         call.action, call.diff = head_and_tail(call.action, _ACTION_LENGTH), _changed_lines(call.diff)
         self.cursor.calls.setdefault(id, []).append(call)
         if len(self.cursor.calls) > _MOST_OPEN_CALLS:

@@ -74,6 +74,7 @@ class Index:
     def purge(self, tx: Connection) -> None:
         """After prompts were changed or deleted, or text that may lie anywhere: the whole file is written anew."""
         tx.run("DELETE FROM prompt_keyword")
+        self._scrubs.drop(tx, "files")  # This does all that it would, also if it has been set aside.
         self._scrubs.put(tx, _WHOLE_FILE)
 
     def drop_vector(self, tx: Connection, id: int) -> None:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from cortexd.core.text import storable
 
 _GIT_TIMEOUT_SECONDS = 3
+_DEEPEST = 3  # As in clients/host/owner/name.
 # Where Claude Code makes worktrees, which are usually gone by the time their transcript is read.
 _AGENT_WORKTREE = re.compile(r"/\.claude/worktrees/([^/]+).*")
 _REMOTE = re.compile(
@@ -72,6 +73,19 @@ def branch_of(folder: str) -> str | None:
     except (OSError, ValueError):
         return None
     return branch if on_branch else None
+
+
+def offshoots(folder: str) -> set[str]:
+    """The linked worktrees and hosted remotes of the repositories at `folder` or a little under it."""
+    found: set[str] = set()
+    for top in (
+        dot_git.parent for depth in range(_DEEPEST + 1) for dot_git in Path(folder).glob("*/" * depth + ".git")
+    ):
+        if (top / ".git").is_dir():
+            listed = (git(top, "worktree", "list", "--porcelain") or "").splitlines()
+            found.update([storable(line.partition(" ")[2]) for line in listed if line.startswith("worktree ")][1:])
+            found.update(filter(None, [_hosted(git(top, "config", "--get", "remote.origin.url") or "")]))
+    return found
 
 
 def _stamp(top: Path) -> tuple[int, ...]:

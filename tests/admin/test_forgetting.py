@@ -134,6 +134,93 @@ def test_a_project_goes_whole_and_only_its_later_sessions_count(box, cortex, ses
     assert len(box.ctl("lessons", "--project", "acme")) == 1
 
 
+def test_a_project_goes_from_the_sessions_that_visited_it_and_from_forks(box, session):
+    def visit(transcript):
+        transcript.add("user", "Run the tests of the client", gitBranch="main").passes("make kept")
+        transcript.fails("cd acme && python -m pytest", IMPORT_ERROR.replace("ledger", WORD[:11]))
+        transcript.passes("cd acme && PYTHONPATH=src python -m pytest", "1 passed")
+        transcript.fails(f"make -C ~/acme {WORD}", f"make: *** No rule to make target '{WORD}'.  Stop.", 2)
+        transcript.calls("Bash", {"command": f"cat acme/{WORD}"})
+        return transcript
+
+    own = session(box.repository("acme")).add("user", f"Look into {WORD}", gitBranch=WORD).add("assistant", WORD)
+    box.ctl("ingest", own.path, (parent := visit(session(box.home))).path)
+    assert box.ctl("forget", "project", "acme", "--yes")["rows"]["steps"] == 3
+    assert (traces(box), box.files_with("acme")) == ([], [])
+    box.run("cortexctl", "wait")
+    assert [one["type"] for one in box.ctl("search", "tests of the client", "--all")] == ["digest"]
+    unread = session(box.home / "acme").add("user", "Hello", gitBranch=WORD)
+    box.ctl("ingest", visit(session(box.home)).path, parent.fork().path, unread.path)
+    assert (traces(box), box.ctl("lessons", "--all"), is_sound(box)) == ([], [], True)
+    assert "acme" not in [one["name"] for one in box.ctl("projects")]
+    assert [one["steps"] for one in box.ctl("outcomes", "--all") if one["session_id"] == parent.id] == [1]
+
+
+def test_the_project_of_a_parent_folder_takes_nothing_from_those_under_it(box, session):
+    below = session().passes("cat ~/notes.txt").recovers()
+    box.ctl("ingest", session(box.home).passes("ls").path, below.path)
+    assert box.ctl("forget", "project", box.home.name, "--yes")["rows"]["steps"] == 1
+    assert box.ctl("ingest", session().passes("cat ~/notes.txt").path)["steps"] == 1
+
+
+def test_a_fork_does_not_bring_a_forgotten_session_back(box, session):
+    box.ctl("ingest", (private := adds_a_field(session(), WORD)).path)
+    box.ctl("forget", "session", private.id, "--yes")
+    assert (box.ctl("ingest", adds_a_field(private.fork(), "tax").path)["steps"], traces(box)) == (3, [])
+
+
+def test_a_lesson_is_learnt_again_from_excerpts_where_the_steps_have_expired(box, session):
+    def learns(transcript, word):
+        transcript.fails(f"python -m pytest {word}", IMPORT_ERROR)
+        return transcript.passes(f"PYTHONPATH=src python -m pytest {word}", "1 passed")
+
+    box.ctl("ingest", (private := learns(session(), WORD)).path, learns(session(), "tests").path)
+    assert WORD in json.dumps(box.ctl("lessons"))
+    with contextlib.closing(sqlite3.connect(box.store / "cortex.db")) as db, db:
+        db.execute("DELETE FROM step")
+    box.ctl("forget", "session", private.id, "--yes")
+    assert ([one["trigger"] for one in box.ctl("lessons")], traces(box)) == (["python -m pytest tests"], [])
+
+
+def test_a_forgotten_text_does_not_make_a_step_new(box, session):
+    box.ctl("ingest", (told := session().passes(f"deploy {WORD}")).path)
+    box.ctl("forget", "text", WORD, "--yes")
+    assert box.ctl("ingest", told.path.rename(box.home / "moved.jsonl"))["steps"] == 0
+
+
+def test_a_scrub_that_fails_leaves_the_rest_done_and_can_be_repeated(box, session):
+    box.env["CORTEX_DATABASE_PRAGMA_BUSY_TIMEOUT"] = "0"
+    box.ctl("ingest", (private := adds_a_field(session(), WORD)).path)
+    backup = box.ctl("backup")["path"]
+    with (box.store / "cortexd.log").open("a") as log:
+        print(f"ERROR in {private.id}", file=log)
+    with contextlib.closing(sqlite3.connect(box.store / "cortex.db", isolation_level=None)) as db:
+        db.executescript("BEGIN; SELECT count(*) FROM step")
+        failed = box.run("cortexctl", "forget", "session", private.id, "--yes", check=False)
+    assert (failed.returncode, backup in failed.stdout, "another program" in failed.stderr) == (1, True, True)
+    assert "cortexd.log" not in box.files_with(private.id)
+    assert box.ctl("forget", "session", private.id, "--yes")["backups"] == [backup]
+    box.run("rm", backup)
+    assert traces(box) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ("müller-gmbh", "MÜLLER-GMBH"),
+        ("иванов пётр", "Иванов Пётр".replace(" ", "\u00a0")),
+        ("иванов пётр", json.dumps("Иванов Пётр")[1:-1]),
+        ("Hauptstraße", "HAUPTSTRASSE"),
+        ("istanbul", "İSTANBUL"),
+    ],
+)
+def test_case_is_ignored_in_any_script(text, stored):
+    with contextlib.closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE TABLE said (words TEXT)")
+        db.execute("INSERT INTO said VALUES (?)", (stored,))
+        assert [hit.cleaned for hit in Leak(text).hits(db)] == [MARK]
+
+
 @pytest.mark.parametrize("what", ["text", "project"])
 def test_exported_skills_go_too_unless_they_were_edited(box, session, what):
     box.ctl("ingest", *(adds_a_field(session(), WORD).path for _ in range(3)))

@@ -1,9 +1,12 @@
 """Pauses, excluded folders and CORTEX_OFF: nothing is said, and nothing is kept."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
+from cortexd.history import gaps
+from cortexd.history.model import Cursor
 from tests.sandbox import eventually
 from tests.transcripts import Transcript
 
@@ -86,6 +89,107 @@ def test_an_excluded_folder_is_left_alone_by_any_path(box, live):
     assert box.answer("SessionStart")
     assert "not in the list" in box.refusal("exclude", box.folder, "--remove")
     assert "not its name" in box.refusal("exclude", "acme", status=2)
+
+
+def test_every_spelling_of_an_excluded_folder_is_known(box, live):
+    secret, spaced = box.repository("clients/acme"), box.repository("O'Neil (old) work")
+    box.git(secret, "worktree", "add", box.home / "elsewhere")
+    (box.folder / "link").symlink_to(secret)
+    off = [
+        "make -C ~/clients/acme",
+        "cd ~/clients && make",
+        "cd .. && make -C clients",
+        'cat "$HOME"/clients/x',
+        "cat ${HOME}/clients/x",
+        f"pytest --rootdir={secret}",
+        f"cc -I{secret} a.c",
+        "PYTHONPATH=src:../clients/acme pytest",
+        f"bash -c 'cat {secret}/x'",
+        f"cat > {secret}/x <<E\ntext\nE",
+        f"wc <{secret}/x",
+        f"ls {box.home}/clients/*",
+        "make -C link",
+        "cat ~/elsewhere/x",
+        f'bash -c "cat \\"{spaced}/x\\""',
+        "ls ~/O\\'Neil\\ \\(old\\)\\ work",
+        f"echo {'a' * 9000} {secret} {'a' * 9000} (",
+    ]
+    kept = ["make clients", "ls ~ ~/clients-of-old ~/clients.txt", f"cat /mnt{secret}/x", "ls $HOMEWORK/clients"]
+    transcript = live()
+    for command in (*off, *kept):
+        transcript.passes(command)
+    transcript.tool("Grep", {"pattern": "x", "path": str(spaced)}).tool("Zip", {"files": [{"name": "link/x"}]})
+    transcript.tool("Agent", {"description": "Look", "prompt": "Sum up ~/clients."}).writes("link/new.py", "x")
+    transcript.tool("Read", {"file_path": (neighbour := f"{box.home}/clients of old/x")})
+    batch = gaps.read(str(transcript.path), Cursor(), gaps.Gaps(excluded=[str(secret.parent), str(spaced)]))
+    assert [step.action for step in batch.steps] == [*kept, neighbour]
+
+
+def test_each_call_is_judged_by_itself_and_by_its_own_time(box, live):
+    box.ctl("exclude", secret := box.repository("acme"))
+    transcript = live().passes(f"ls {secret}")
+    endings = [transcript.calls("Bash", {"command": "make innocent"})]
+    endings += [transcript.calls("Write", {"file_path": f"{secret}/a.py", "content": "zebrafish"})]
+    box.ctl("pause")
+    endings += [transcript.calls("Write", {"file_path": "a.py", "content": "zebrafish"})]
+    box.ctl("resume")
+    box.ctl("ingest", transcript.path)
+    for end in endings:
+        end()
+    assert (box.ctl("ingest", transcript.path)["steps"], box.files_with("zebrafish")) == (1, [])
+
+
+def rollout(box, id, folder, turns, **meta):
+    """As Codex writes a session, and a fork with the turns that it copies."""
+    records = [("session_meta", {"id": id, "cwd": str(folder), **meta})]
+    for word in turns:
+        turn = word.encode().hex()
+        ran = {"type": "CommandExecution", "id": f"call_0123456789_{turn}", "command": f"make {word}", "exit_code": 0}
+        said = [{"type": kind, "message": f"Look into {word}"} for kind in ("user_message", "agent_message")]
+        records += [("event_msg", one) for one in ({"type": "task_started", "turn_id": turn}, said[0], ran, said[1])]
+    lines = [json.dumps({"timestamp": str(datetime.now(UTC)), "type": kind, "payload": one}) for kind, one in records]
+    (path := box.home / f"rollout-{id}.jsonl").write_text("\n".join([*lines, ""]))
+    return path
+
+
+def test_a_fork_does_not_bring_back_what_was_passed_over(box, live):
+    off = live()
+    box.ctl("pause")
+    paused = rollout(box, "paused", box.folder, ["zebrafish"])
+    box.ctl("resume")
+    box.env["CORTEX_OFF"] = "1"
+    box.hook("SessionStart", session_id=off.id)
+    del box.env["CORTEX_OFF"]
+    box.ctl("ingest", paused, work(off, "zebrafish").path)
+    box.run("cortexctl", "stop")
+    (box.store / "cortex.db").unlink()
+    with (box.store / "off-record.ids").open("ab") as file:
+        file.write(b"cut")
+    forks = off.fork().path, rollout(box, "bare", box.folder, ["zebrafish"])
+    assert box.ctl("ingest", *forks)["sessions"] == 0
+    forks = work(off.fork(), "own").path, rollout(box, "fork", box.folder, ["zebrafish", "own"])
+    assert (box.ctl("ingest", *forks)["steps"], box.files_with("zebrafish")) == (2, [])
+    assert len(json.loads(box.run("cortexctl", "export").stdout)["answers"]) == 2
+
+
+def test_a_deleted_worktree_stays_excluded_and_the_past_stays_unread_once_it_is_lifted(box, live):
+    secret = box.repository("clients/acme")
+    box.git(secret, "remote", "add", "origin", "git@example.com:acme/app.git")
+    box.git(secret, "worktree", "add", worktree := box.home / "elsewhere")
+    box.ctl("exclude", secret.parent)
+    box.git(secret, "worktree", "remove", worktree)
+    origin = {"repository_url": "https://example.com/acme/app"}
+
+    def sessions(id):
+        later = rollout(box, id, box.home / "made-later", [id], git=origin)
+        visit = live().passes(f"make -C {secret}")
+        return work(live(worktree), "zebrafish").path, work(live(secret), "zebrafish").path, later, visit.path
+
+    assert box.ctl("ingest", *sessions("one"))["sessions"] == 0
+    unread = sessions("two")
+    box.ctl("exclude", secret.parent, "--remove")
+    assert box.ctl("ingest", *unread)["sessions"] == 0
+    assert box.ctl("ingest", *sessions("three"))["sessions"] == 4
 
 
 def test_an_exclusion_outlives_the_store(box, session):

@@ -9,6 +9,7 @@ from cortex_client import skill_files
 from cortex_client.cli.options import confirm, from_input, json_option, yes_option
 from cortex_client.cli.output import count, listed, note, print_json, say
 from cortex_client.connection import Client
+from cortex_client.errors import CortexError
 from cortex_client.protocol import Forget, Forgotten
 
 
@@ -62,8 +63,14 @@ def _forget(request: Forget, kind: str, yes: bool, as_json: bool) -> None:
     removed, edited = skill_files.withdraw(done.playbook_uids, request.text.strip())
     if as_json:
         print_json(msgspec.structs.asdict(done) | {"skills_removed": removed, "skills_left": edited})
-        return
-    say(f"Forgot {subject}.", bold=True)
+    else:
+        _report(subject, done, removed, edited)
+    if done.unfinished:
+        raise CortexError(done.unfinished)
+
+
+def _report(subject: str, done: Forgotten, removed: list[str], edited: list[str]) -> None:
+    say(f"{'Began to forget' if done.unfinished else 'Forgot'} {subject}.", bold=True)
     _list("Removed these skills; git may have them still:", removed)
     _list("These skills have been edited, and were left for you to go through:", edited)
     _list("These sessions are forks that repeat some of it, and can be forgotten too:", done.forks)

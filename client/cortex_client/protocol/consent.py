@@ -52,6 +52,8 @@ class Forgotten(Struct):
     """The text is part of the name of a project, or of a folder or file that Cortex follows, and stays there."""
     backups: list[str] = []
     """Those in the folder of backups that still hold it, or cannot be read."""
+    unfinished: str = ""
+    """Why it may still be in the store's files, with the remedy. Asking again tries once more."""
 
 
 class Forget(Request[Forgotten]):

@@ -12,17 +12,16 @@ from msgspec.structs import replace
 from cortex_client.errors import CortexError
 from cortex_client.protocol import Forget, Forgotten
 from cortexd.admin import backups
-from cortexd.admin.forgetting import leaks, remains
+from cortexd.admin.forgetting import leaks, remains, visits
 from cortexd.admin.forgetting.leaks import Hit, Leak
 from cortexd.admin.forgetting.remains import Remains
 from cortexd.core import audit, copies, fingerprints, log
 from cortexd.core.audit import Audit
 from cortexd.core.database import Connection, Database, now
 from cortexd.core.feature import Caller, Feature
-from cortexd.history import gaps
 from cortexd.history.consent import Consent
-from cortexd.history.ingest import History, drop_waiting_calls
-from cortexd.lessons import book
+from cortexd.history.ingest import History, sift_cursors
+from cortexd.lessons import book, excerpts
 from cortexd.lessons.shelf import Shelf
 from cortexd.playbooks.library import Library
 from cortexd.store import observations, sessions
@@ -45,6 +44,8 @@ class Forgetting:
     ) -> None:
         self._db, self._shelf, self._history, self._playbooks = db, shelf, history, playbooks
         self._consent, self._audit, self._backup_folder, self._turns = consent, audit_log, backup_folder, turns
+        self._unfinished: dict[tuple[str, str], Remains] = {}
+        """By session and project as they were named: what is out of the store, and not yet out of its files."""
 
     def feature(self) -> Feature:
         return Feature({Forget: self.forget})
@@ -64,23 +65,40 @@ class Forgetting:
                 new = fingerprints.of(leak.text)
                 await self._consent.change(lambda old: replace(old, forgotten_strings=[*old.forgotten_strings, new]))
             done = await self._db.write(self._take_out, leak, actor)
-            await self._shelf.writer.erased()
+            unfinished = await self._scrub()
         log.rewrite(leak.without)
-        return replace(done, backups=await self._backups_with(lambda db: any(leak.hits(db))))
+        return replace(done, unfinished=unfinished, backups=await self._backups_with(lambda db: any(leak.hits(db))))
 
     async def _forget_sessions(self, request: Forget, actor: str) -> Forgotten:
-        find, named = (
-            (remains.of_session, request.session) if request.session.strip() else (remains.of_project, request.project)
-        )
+        named = session, project = request.session.strip(), request.project.strip()
+
+        def find(db: Connection, known: Remains | None = None) -> Remains:
+            try:
+                return remains.of_session(db, session) if session else remains.of_project(db, project, known)
+            except CortexError as error:
+                if error.code != "not_found" or named not in self._unfinished:
+                    raise
+                return self._unfinished[named]
+
         if request.dry_run:
-            return await self._db.read(lambda db: _of_remains(db, find(db, named.strip())))
+            return await self._db.read(lambda db: _of_remains(db, find(db)))
         async with self._alone():
-            found = await self._db.read(find, named.strip())
+            found = await self._db.read(find)
             await self._bar(found)
-            done = await self._db.write(lambda tx: self._erase(tx, find(tx, named.strip()), actor))
-            await self._shelf.writer.erased()
+            done = await self._db.write(lambda tx: self._erase(tx, find(tx, found), actor))
+            self._unfinished[named] = Remains(found.sessions, found.project, [])
+            if not (unfinished := await self._scrub()):
+                del self._unfinished[named]
         log.rewrite(lambda line: "" if any(id in line for id in found.sessions) else line)
-        return replace(done, backups=await self._backups_with(found.are_in))
+        return replace(done, unfinished=unfinished, backups=await self._backups_with(found.are_in))
+
+    async def _scrub(self) -> str:
+        """Why it failed, if it did. The log, the skills and the backups must be seen to all the same."""
+        try:
+            await self._shelf.writer.erased()
+        except CortexError as error:
+            return str(error)
+        return ""
 
     @contextlib.asynccontextmanager
     async def _alone(self) -> AsyncIterator[None]:
@@ -91,15 +109,16 @@ class Forgetting:
 
     async def _bar(self, found: Remains) -> None:
         """The agent still has the transcripts."""
-        sql = "SELECT folder FROM checkout WHERE project = ?"
-        folders = {gaps.key_of(folder): now() for folder in await self._db.read(Connection.column, sql, found.project)}
+        new = await self._db.read(visits.fenced_off, found.project)
         await self._consent.change(
             lambda old: replace(
                 old,
                 forgotten_sessions=old.forgotten_sessions | found.sessions - {sessions.manual_id(found.project)},
-                forgotten_folders=old.forgotten_folders | folders,
+                forgotten_folders=old.forgotten_folders | new.forgotten_folders,
+                closed=old.closed | new.closed,
             )
         )
+        await asyncio.to_thread(self._consent.passed_over.add, await self._db.read(found.uids))
 
     def _take_out(self, tx: Connection, leak: Leak, actor: str) -> Forgotten:
         hits = list(leak.hits(tx))
@@ -115,22 +134,32 @@ class Forgetting:
         return done
 
     def _erase(self, tx: Connection, found: Remains, actor: str) -> Forgotten:
-        done, threads = _of_remains(tx, found), set[str]()
+        done, threads, visitors = _of_remains(tx, found), set[str](), found.visitors()
         cited = "SELECT thread FROM step JOIN evidence ON uid = step_uid WHERE observation_id = ?"
+        aged = [(record.project, excerpts.without_steps(tx, record.id)) for record in found.observations]
         for record in found.observations:
             threads.update(
                 tx.column(f"{cited} UNION SELECT session_id FROM evidence WHERE observation_id = ?", *[record.id] * 2)
             )
             # What other sessions also bear out is learnt again from those.
-            self._shelf.writer.erase(tx, record, now(), for_good=record.kind in ("note", "digest"))
+            is_redone = record.kind == "digest" and record.session_id in visitors and record.state != "deleted"
+            self._shelf.writer.erase(tx, record, now(), for_good=record.kind in ("note", "digest") and not is_redone)
         for session_id in found.sessions:
             for id in tx.column("SELECT id FROM observation WHERE session_id = ?", session_id):
                 self._move_out(tx, observations.known(tx, id), found.sessions)
         remains.delete_rows(tx, found)
-        drop_waiting_calls(tx, found.sessions)
+        sift_cursors(tx, self._consent.gaps)
+        visited = {visit.uid for visit in found.visits}
+        for project, cited_once in aged:
+            staying = [
+                one for one in cited_once if one.session_id not in found.sessions and one.step_uid not in visited
+            ]
+            if project and project != found.project:
+                excerpts.learn(tx, self._shelf, project, staying)
         threads = {thread for thread in threads if thread.partition("/")[0] not in found.sessions}
         tx.executemany("DELETE FROM studied_thread WHERE thread = ?", ((thread,) for thread in threads))
-        self._history.grown(tx, *threads)
+        self._history.grown(tx, *threads, *visitors)
+        self._history.digests.queue.put(tx, *visitors)
         for project in {record.project for record in found.observations if record.project} - {found.project}:
             self._playbooks.mine_again(tx, project or "")
         self._finish(tx, actor, "project" if found.project else "session", done)

@@ -44,8 +44,9 @@ class Leak:
             raise CortexError(f"the text must have from {SHORTEST} to {LONGEST:,} characters", "invalid")
         if text.lower() in MARK.lower():
             raise CortexError(f"that is part of {MARK}, which marks what has been taken out", "invalid")
-        forms = {text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]}
-        self._whole = re.compile("|".join(r"\s+".join(map(re.escape, form.split())) for form in forms), re.I | re.A)
+        cases = {text, text.lower(), text.upper(), text.title()}  # Escapes have no case, and ß becomes SS.
+        forms = cases | {json.dumps(one, ensure_ascii=escapes)[1:-1] for one in cases for escapes in (True, False)}
+        self._whole = re.compile("|".join(r"\s+".join(map(re.escape, form.split())) for form in forms), re.I)
         # An error's signature has it with its numbers masked.
         self._masked = masked if len((masked := errors.masked(text)).replace("#", "")) >= _PIECE else text
         between = f".{{0,{len(text)}}}?"
@@ -60,7 +61,8 @@ class Leak:
 
     def hits(self, db: sqlite3.Connection) -> Iterator[Hit]:
         # SQLite passes over the rows that have neither end of it, as far as that end is spelt alike in every form.
-        ends = [max(re.findall(r"[ !#-\[\]-~]*", end.replace(" ", "\n")), key=len) for end in self._ends()]
+        # It folds only ASCII, and Turkish has other capitals for i.
+        ends = [max(re.findall(r"[ !#-\[\]-hj-~]*", end.replace(" ", "\n")), key=len) for end in self._ends()]
         for table, column, keys, is_packed in _columns(db):
             is_plain = not is_packed and column != "signature"
             near = "1" if not is_plain else f'instr(lower("{column}"), ?1) OR instr(lower("{column}"), ?2)'

@@ -3,8 +3,10 @@
 import json
 import re
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from cortexd.admin.forgetting import visits
+from cortexd.admin.forgetting.visits import Visit
 from cortexd.core.database import Connection
 from cortexd.playbooks import library
 from cortexd.store import names, observations
@@ -23,6 +25,16 @@ class Remains:
     sessions: set[str]
     project: str | None
     observations: list[Record]
+    visits: list[Visit] = field(default_factory=list)
+
+    def visitors(self) -> set[str]:
+        return {visit.session_id for visit in self.visits}
+
+    def uids(self, db: Connection) -> set[str]:
+        """Of its prompts and steps."""
+        columns = ("uid FROM prompt", "uid FROM step", "step_uid FROM evidence", "step_uid FROM failure")
+        sql = " UNION ".join(f"SELECT {column} WHERE session_id IN {_THESE}" for column in columns)
+        return {uid for (uid,) in db.execute(sql, self.values())} | {visit.uid for visit in self.visits}
 
     def values(self) -> dict[str, str | None]:
         return {"sessions": json.dumps(sorted(self.sessions)), "project": self.project}
@@ -30,7 +42,7 @@ class Remains:
     def count(self, db: sqlite3.Connection, table: str) -> int:
         also = "OR project = :project" * (table == "prompt")
         sql = f"SELECT count(*) FROM {table} WHERE session_id IN {_THESE} {also}"
-        return int(db.execute(sql, self.values()).fetchone()[0])
+        return int(db.execute(sql, self.values()).fetchone()[0]) + len(self.visits) * (table == "step")
 
     def forks(self, db: Connection) -> list[str]:
         sql = f"""SELECT DISTINCT other.session_id FROM step JOIN step AS other USING (uid)
@@ -45,20 +57,24 @@ class Remains:
 def of_session(db: Connection, named: str) -> Remains:
     id = session_rows.named(db, named)
     notes = db.column("SELECT id FROM observation WHERE session_id = ? AND kind = 'note'", id)
-    return _with_what_was_learnt(db, {id}, None, notes)
+    return _with_what_was_learnt(db, Remains({id}, None, []), notes)
 
 
-def of_project(db: Connection, named: str) -> Remains:
+def of_project(db: Connection, named: str, known: Remains | None = None) -> Remains:
+    """Finding the visits takes a look at every step, so those of `known` are taken over."""
     project = names.existing(db, named)
     sql = """SELECT id FROM session WHERE project = ?
              UNION SELECT session_id FROM observation WHERE project = ? AND kind = 'digest'"""
     own = db.column("SELECT id FROM observation WHERE project = ?", project)
-    return _with_what_was_learnt(db, set(db.column(sql, project, project)), project, own)
+    sessions = set(db.column(sql, project, project))
+    visited = known.visits if known else visits.to(db, project, sessions)
+    return _with_what_was_learnt(db, Remains(sessions, project, [], visited), own)
 
 
 def delete_rows(tx: Connection, remains: Remains) -> None:
     """Once the observations have been erased, and those that stay have other sessions."""
     values = remains.values()
+    visits.delete(tx, remains.visits)
     tx.execute(f"DELETE FROM verdict WHERE task_uid IN (SELECT uid FROM task WHERE session_id IN {_THESE})", values)
     for column, condition in (("session_id", f"session_id IN {_THESE}"), ("thread", _OF_THREAD)):
         for table in tx.column(_COLUMNS, column):
@@ -70,21 +86,23 @@ def delete_rows(tx: Connection, remains: Remains) -> None:
         tx.execute("DELETE FROM project WHERE name = :project", values)
 
 
-def _with_what_was_learnt(db: Connection, sessions: set[str], project: str | None, ids: list[int]) -> Remains:
-    values = Remains(sessions, project, []).values()
+def _with_what_was_learnt(db: Connection, found: Remains, ids: list[int]) -> Remains:
+    sessions, steps = found.sessions | found.visitors(), {visit.uid for visit in found.visits}
+    values = {"sessions": json.dumps(list(sessions))}
     digests = f"SELECT id FROM observation WHERE kind = 'digest' AND session_id IN {_THESE}"
     cited = f"SELECT DISTINCT observation_id FROM evidence WHERE session_id IN {_THESE}"
     going = {*ids, *(id for (id,) in db.execute(digests, values)), *library.drawing_on(db, sessions)}
-    going |= {id for (id,) in db.execute(cited, values).fetchall() if _needs(db, id, sessions)}
-    return Remains(sessions, project, [observations.known(db, id) for id in sorted(going)])
+    going |= {id for (id,) in db.execute(cited, values).fetchall() if _needs(db, id, found.sessions, steps)}
+    return replace(found, observations=[observations.known(db, id) for id in sorted(going)])
 
 
-def _needs(db: Connection, lesson_id: int, sessions: set[str]) -> bool:
-    """Whether a lesson has no other evidence, or words that only these sessions gave it."""
+def _needs(db: Connection, lesson_id: int, sessions: set[str], steps: set[str]) -> bool:
+    """Whether a lesson has no other evidence, or words that only these sessions and steps gave it."""
     own, others = set[str](), set[str]()
-    sql = "SELECT session_id, folder || ' ' || action || ' ' || excerpt FROM evidence WHERE observation_id = ?"
-    for session_id, text in db.execute(sql, (lesson_id,)):
-        (own if session_id in sessions else others).update(_WORD.findall(text))
+    sql = """SELECT session_id, step_uid, folder || ' ' || action || ' ' || excerpt FROM evidence
+             WHERE observation_id = ?"""
+    for session_id, step, text in db.execute(sql, (lesson_id,)):
+        (own if session_id in sessions or step in steps else others).update(_WORD.findall(text))
     sql = """SELECT trigger || ' ' || failure || ' ' || fix || ' ' || prevention FROM lesson WHERE observation_id = ?
              UNION ALL SELECT trigger || ' ' || failure FROM symptom WHERE observation_id = ?"""
     words = set(_WORD.findall(" ".join(db.column(sql, lesson_id, lesson_id))))

@@ -95,6 +95,7 @@ def read(raw: dict[str, Any], recorder: Recorder) -> None:
     blocks = [_Block("text", content)] if isinstance(content, str) else content
     for block in blocks:
         if block.type == "tool_use":
+            recorder.called_at = record.timestamp
             _call(block, recorder)
         elif block.type == "tool_result":
             _result(block, record, recorder)

@@ -103,6 +103,7 @@ def _begin(meta: _Meta, recorder: Recorder) -> None:
 
 
 def _event(event: dict[str, Any], at: datetime, recorder: Recorder) -> None:
+    recorder.called_at = at
     if event.get("type") == "item_completed":
         event = msgspec.convert(event.get("item"), dict[str, Any])
     match event:
@@ -131,6 +132,7 @@ def _event(event: dict[str, Any], at: datetime, recorder: Recorder) -> None:
 
 
 def _exchange(item: dict[str, Any], at: datetime, recorder: Recorder) -> None:
+    recorder.called_at = at
     match item:
         case {"type": "function_call", "call_id": str(id), "name": str(tool), "arguments": str(arguments)}:
             _call(id, tool, _decoded(arguments), recorder)

@@ -140,6 +140,7 @@ def _message(message: _Message, recorder: Recorder) -> None:
     elif isinstance(message.content, str):  # What the client repeats or makes up is a list of parts.
         recorder.cursor.turn = _LIVE
         recorder.answer(text, message.timestamp)
+    recorder.called_at = message.timestamp
     for call in message.tool_calls:
         if call.status in ("success", "error", "cancelled"):
             _call(call, recorder)

@@ -153,6 +153,7 @@ def _part(db: sqlite3.Connection, row: _Row, recorder: Recorder) -> bool:
             if call.state.status not in ("completed", "error"):
                 return False
             _enter(db, row.session_id, recorder)
+            recorder.called_at = _at(row.created)
             _call(call, recorder)
             _result(call, _at(call.state.time.end or row.created), recorder)
         case {"type": "text"}:
