@@ -208,18 +208,22 @@ _RULES = (
         _is_random_beside_a_name,
     ),
 )
+_HINTS = tuple({hint for rule in _RULES for hint in rule.hints})
 
 
 def redact(text: str) -> str:
+    if not text:
+        return text
     text = storable(text)
     for string in sorted(fingerprints.found_in(text, forgotten), key=len, reverse=True) if forgotten else ():
         text = text.replace(string, MARK)
     lowered = text.lower()
     if lowered.count("<private>") > lowered.count("`<private>`") or "</private>" in lowered:  # Not a mere mention.
         text = _without_private_spans(text)
-    for rule in _RULES:
-        if any(hint in lowered for hint in rule.hints):
-            text = _apply(rule, text)
+    if present := set(filter(lowered.__contains__, _HINTS)):
+        for rule in _RULES:
+            if not present.isdisjoint(rule.hints):
+                text = _apply(rule, text)
     return text
 
 

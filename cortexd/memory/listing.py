@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from cortexd.core.database import Connection, marks, now
 from cortexd.graph import truth
 from cortexd.store.observations import NEWEST_FIRST, Record
-from cortexd.store.reach import Reach
+from cortexd.store.reach import Condition, Reach, first_of
 
 
 def current(reach: Reach) -> tuple[str, list[object]]:
@@ -15,11 +17,8 @@ def current(reach: Reach) -> tuple[str, list[object]]:
 
 
 def newest(db: Connection, reach: Reach, kind: str, limit: int, types: Sequence[str] = ()) -> list[Record]:
-    condition, values = current(reach)
-    if types:
-        condition += f" AND type IN ({marks(types)})"
-    sql = f"SELECT * FROM observation WHERE kind = ? AND {condition} {NEWEST_FIRST} LIMIT ?"
-    return db.all(Record, sql, kind, *values, *types, limit)
+    reaches = [replace(reach, type=type) for type in types] or [reach]
+    return _page(db, reaches, kind, truth.is_current(now()), limit, 0)
 
 
 def pinned(db: Connection, reach: Reach, limit: int) -> list[Record]:
@@ -29,14 +28,20 @@ def pinned(db: Connection, reach: Reach, limit: int) -> list[Record]:
 
 
 def page(db: Connection, reach: Reach, kind: str, superseded: bool, limit: int, offset: int) -> list[Record]:
-    condition, values = reach.observations()
-    if reach.state == "live":
-        is_current, times = truth.is_current(now())
-        condition, values = f"{condition} AND {'NOT ' * superseded}{is_current}", [*values, *times]
-    if kind:
-        condition, values = f"{condition} AND kind = ?", [*values, kind]
-    sql = f"SELECT * FROM observation WHERE {condition} {NEWEST_FIRST} LIMIT ? OFFSET ?"
-    return db.all(Record, sql, *values, limit, offset)
+    is_current, times = truth.is_current(now())
+    wanted = (f"{'NOT ' * superseded}{is_current}", times) if reach.state == "live" else ("TRUE", [])
+    return _page(db, [reach], kind, wanted, limit, offset)
+
+
+def _page(db: Connection, reaches: list[Reach], kind: str, also: Condition, limit: int, offset: int) -> list[Record]:
+    condition, given = (f"{also[0]} AND kind = ?", [*also[1], kind]) if kind else also
+    parts: list[Condition] = [
+        (f"{place} AND {condition}", [*values, *given])
+        for reach in reaches
+        for place, values in reach.observations_apart()
+    ]
+    rows, values = first_of("observation", parts, NEWEST_FIRST, limit + offset)
+    return db.all(Record, f"{rows} LIMIT ? OFFSET ?", *values, limit, offset)
 
 
 def notes_by_year(db: Connection, reach: Reach, besides: list[int]) -> dict[str, int]:

@@ -1,6 +1,5 @@
 """Project identity: which project a folder belongs to, and which projects a read covers."""
 
-import asyncio
 import itertools
 import os
 from pathlib import PurePosixPath
@@ -27,8 +26,7 @@ class Projects:
 
     async def of(self, folder: str, recorded_remote: str | None = None, *, writing: bool = True) -> str:
         """The project of a folder. Merely reading in a folder that is no repository claims no name for it."""
-        place = await asyncio.to_thread(locate, folder, recorded_remote)
-        project, is_news = await self._db.read(_identify, place)
+        place, project, is_news = await self._db.read(_located, folder, recorded_remote)
         if is_news and (writing or place.kind == "repository"):
             return await self._db.write(_bind, place)
         return project
@@ -69,6 +67,10 @@ class Projects:
         spelt = tuple(caller.named_projects)
         others = await self._db.read(lambda db: {names.canonical(db, name) for name in spelt}) if spelt else set()
         return Reach((current, *sorted(others - {current})), with_shared=True, scope=scope, type=type)
+
+
+def _located(db: Connection, folder: str, recorded_remote: str | None) -> tuple[Place, str, bool]:
+    return (place := locate(folder, recorded_remote)), *_identify(db, place)
 
 
 def _owner(db: Connection, folder: str) -> tuple[Place, str | None, bool]:

@@ -7,8 +7,8 @@ from cortex_client.protocol import Prompt, Session, Stats
 from cortexd.core.database import Connection
 from cortexd.core.text import cut
 from cortexd.store import names
-from cortexd.store.observations import LIVE_NOTE
-from cortexd.store.reach import Reach
+from cortexd.store.observations import LIVE_NOTE, NEWEST_FIRST
+from cortexd.store.reach import Reach, first_of
 
 _WITH_COUNT = f"""*,
     (SELECT count(*) FROM observation WHERE session_id = session.id AND {LIVE_NOTE}) AS observation_count,
@@ -79,8 +79,8 @@ def public(db: Connection, id: str) -> Session:
 
 
 def recent(db: Connection, reach: Reach, limit: int, offset: int = 0) -> list[Session]:
-    condition, values = reach.rows()
-    latest = f"SELECT * FROM session WHERE {condition} ORDER BY active_at DESC LIMIT ? OFFSET ?"
+    rows, values = first_of("session", reach.rows_apart(), "ORDER BY active_at DESC", limit + offset)
+    latest = f"{rows} LIMIT ? OFFSET ?"
     sql = f"SELECT {_WITH_COUNT} FROM ({latest}) AS session ORDER BY active_at DESC"
     return db.all(Session, sql, *values, limit, offset)
 
@@ -99,17 +99,14 @@ def prompts_of(db: Connection, session_id: str) -> list[Prompt]:
 
 
 def recent_prompts(db: Connection, reach: Reach, limit: int) -> list[Prompt]:
-    condition, values = reach.rows()
-    return db.all(
-        Prompt, f"SELECT * FROM prompt WHERE {condition} ORDER BY created_at DESC, id DESC LIMIT ?", *values, limit
-    )
+    rows, values = first_of("prompt", reach.rows_apart(), NEWEST_FIRST, limit)
+    return db.all(Prompt, f"{rows} LIMIT ?", *values, limit)
 
 
 def stats(db: Connection) -> Stats:
-    by_project = (
-        f"SELECT project, count(*) FROM observation WHERE {LIVE_NOTE} GROUP BY project ORDER BY max(created_at) DESC"
-    )
-    counts: dict[str | None, int] = dict(db.execute(by_project).fetchall())
+    latest = f"SELECT max(created_at) FROM observation WHERE {LIVE_NOTE} AND project = project_tally.project"
+    by_project = f"SELECT project, notes FROM project_tally ORDER BY ({latest}) DESC"
+    counts: dict[str, int] = dict(db.execute(by_project).fetchall())
     return Stats(
         sessions=db.value("SELECT count(*) FROM session"),
         observations=sum(counts.values()),

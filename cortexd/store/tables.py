@@ -109,6 +109,7 @@ TABLES: tuple[Table, ...] = (
     Local("identity"),
     Derived("change"),
     Derived("project"),
+    Derived("project_tally"),
     Exported("project_alias", "aliases", AliasRow, _ALIASES, _load_alias),
     Exported("checkout", "checkouts", CheckoutRow, _CHECKOUTS, _load_checkout),
     Exported("session", "sessions", SessionRow, _SESSIONS, _load_session),
