@@ -37,6 +37,8 @@ def successors(db: Connection, id: int, at: datetime) -> list[int]:
 def standing(db: Connection, id: int, at: datetime) -> list[Standing]:
     """A conflict with something that has been superseded is over, and is left out."""
     found: list[Standing] = []
+    if not edges.has_any(db, id):
+        return found
     for own, far, name in (("to_id", "from_id", "superseded_by"), ("from_id", "to_id", "supersedes")):
         sql = f"""SELECT CASE WHEN relation_type = 'supersedes' THEN '{name}'
                               WHEN verdict = '{PENDING}' THEN 'may_conflict' ELSE 'conflicts' END AS relation,

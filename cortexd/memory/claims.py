@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
@@ -23,7 +24,7 @@ _UNITS = {
     "time": re.compile(r"ms|s|h|d|(?:sec|second|min|minute|hour|day|week|month|year)s?"),
     "size": re.compile(r"[kmgt]i?b|bytes"),
 }
-_NO_TOPIC = re.compile("|".join(one.pattern for one in (STATING, NUMBER, *_UNITS.values())))
+_PARTS = {"denial": _DENIAL, "filler": _FILLER, "verb": STATING, "number": NUMBER, **_UNITS}
 _IDENTIFIER = re.compile(r"\b(?:[a-z]+[A-Z]\w+|[A-Za-z]+_\w+|[A-Z]{4,}\d?)\b")
 _REACH_OF_A_NAME = 5
 _CHANGE = re.compile(
@@ -54,9 +55,10 @@ _RIVALS = [
         "tabs spaces",
     )
 ]
+_TOOLS = frozenset[str]().union(*_RIVALS)
 
 
-class Claim(Struct, frozen=True):
+class Claim(Struct, frozen=True, dict=True):
     """A title, or a first sentence."""
 
     text: str
@@ -64,64 +66,78 @@ class Claim(Struct, frozen=True):
     """Without filler and denials."""
     denies: bool
 
+    @cached_property
     def subject(self) -> tuple[str, ...] | None:
         """The words before the verb; None if it states nothing."""
-        return next((self.words[:n] for n, word in enumerate(self.words) if STATING.fullmatch(word)), None)
+        return next((self.words[:n] for n, word in enumerate(self.words) if _part(word) == "verb"), None)
+
+    @cached_property
+    def topic(self) -> list[str]:
+        return topic(self.words)
 
 
-class Statement(Struct, frozen=True):
-    title: Claim
-    sentence: Claim
-    terms: frozenset[str]
-    """Of the title and the content's opening."""
-    figures: dict[str, set[str]]
-    """The numbers given for each identifier, and for `time` and `size`."""
-    tools: frozenset[str]
-    given_up: list[list[str]]
-    """The terms of each thing that it says has been replaced."""
-    reports_change: bool
+class Statement:
+    """Most comparisons end early, so each part is read only when it is asked for."""
 
-    def claims(self) -> tuple[Claim, Claim]:
-        return self.title, self.sentence
+    def __init__(self, title: str, content: str) -> None:
+        self._title = title[:_OPENING_LENGTH]
+        self._opening = _REASONS.split(_LABEL.sub("", content[:_OPENING_LENGTH], count=1), maxsplit=1)[0]
+        self._sentences = _SENTENCE_END.split(self._opening)
+        self.claims = self.title, self.sentence = _claim(self._title), _claim(self._sentences[0])
 
-    def states(self) -> bool:
-        return any(claim.subject() is not None for claim in self.claims())
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """Of the title and the content's opening."""
+        return frozenset(terms.telling(f"{self._title} {self._opening}"))
 
+    @cached_property
+    def figures(self) -> dict[str, set[str]]:
+        """The numbers given for each identifier, and for `time` and `size`."""
+        return _figures([self._title, *self._sentences])
+
+    @cached_property
+    def tools(self) -> frozenset[str]:
+        return _TOOLS.intersection(word.replace("postgresql", "postgres") for one in self.claims for word in one.words)
+
+    @cached_property
     def rivals(self) -> set[str]:
         return {tool for family in _RIVALS if family & self.tools for tool in family} - self.tools
 
+    @cached_property
+    def given_up(self) -> list[list[str]]:
+        """The terms of each thing that it says has been replaced."""
+        return [old for claim in self.claims for name in _GIVEN_UP.findall(claim.text) if (old := terms.telling(name))]
 
-def read(title: str, content: str) -> Statement:
-    title = title[:_OPENING_LENGTH]
-    opening = _REASONS.split(_LABEL.sub("", content[:_OPENING_LENGTH], count=1), maxsplit=1)[0]
-    claims = _claim(title), _claim(_SENTENCE_END.split(opening, maxsplit=1)[0])
-    words = {word.replace("postgresql", "postgres") for claim in claims for word in claim.words}
-    return Statement(
-        *claims,
-        terms=frozenset(terms.telling(f"{title} {opening}")),
-        figures=_figures([title, *_SENTENCE_END.split(opening)]),
-        tools=frozenset(word for family in _RIVALS for word in family & words),
-        given_up=[old for claim in claims for name in _GIVEN_UP.findall(claim.text) if (old := terms.telling(name))],
-        reports_change=any(_CHANGE.search(claim.text) for claim in claims),
-    )
+    @cached_property
+    def reports_change(self) -> bool:
+        return any(_CHANGE.search(claim.text) for claim in self.claims)
+
+    def states(self) -> bool:
+        return any(claim.subject is not None for claim in self.claims)
 
 
 def topic(words: tuple[str, ...]) -> list[str]:
     """The terms of some words, without verbs of stating, numbers and units."""
-    return terms.telling(" ".join(word for word in words if not _NO_TOPIC.fullmatch(word)))
+    return terms.telling(" ".join([word for word in words if not _part(word)])) if words else []
+
+
+@lru_cache(maxsize=5000)
+def _part(word: str) -> str:
+    """The part that a word plays in a claim. Empty for one that belongs to its topic."""
+    return next((part for part, pattern in _PARTS.items() if pattern.fullmatch(word)), "")
 
 
 def _claim(text: str) -> Claim:
     text = text[:_LONGEST_CLAIM].lower().replace("\u2019", "'").strip(" .")
-    words = _WORD.findall(text)
-    kept = tuple(word for word in words if not (_DENIAL.fullmatch(word) or _FILLER.fullmatch(word)))
-    return Claim(text, kept, denies=any(map(_DENIAL.fullmatch, words)))
+    parts = list(map(_part, words := _WORD.findall(text)))
+    kept = [word for word, part in zip(words, parts, strict=True) if part not in ("denial", "filler")]
+    return Claim(text, tuple(kept), denies="denial" in parts)
 
 
 def _figures(sentences: list[str]) -> dict[str, set[str]]:
     """In "raised from 60 to 240", the figure is 240."""
     figures = defaultdict(set)
-    for sentence in sentences:
+    for sentence in filter(NUMBER.search, sentences):
         words = _WORD.findall(sentence)
         for place, word in enumerate(words):
             if NUMBER.fullmatch(word) and words[place - 1 : place] != ["from"]:

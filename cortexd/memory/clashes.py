@@ -21,39 +21,42 @@ _ONE_VALUED = re.compile(
 
 def search_terms(new: Statement) -> Iterator[list[str]]:
     """Groups of terms by which to find a note that clashes with this one though it shares few of its words."""
-    for claim in new.claims():
-        yield topic(claim.subject() or ())[:3]
-    if len(title := topic(new.title.words)) == 1:
+    for claim in new.claims:
+        yield topic(claim.subject or ())[:3]
+    if len(title := new.title.topic) == 1:
         yield title
     yield from new.given_up
     yield from (terms.asked(name) for name in new.figures if not name.islower() or "_" in name)
-    yield from (terms.asked(rival) for rival in new.rivals())
+    yield from (terms.asked(rival) for rival in new.rivals)
 
 
 def reason(new: Statement, old: Statement) -> str | None:
-    pairs = [(one, other) for one in new.claims() for other in old.claims() if one not in old.claims()]
-    in_force = old.states() and not (old.given_up or old.title.denies)
-    if in_force and any(set(gone) <= _named(old) for gone in new.given_up):
+    pairs = [(one, other) for one in new.claims for other in old.claims if one not in old.claims]
+    if any(set(gone) <= _named(old) for gone in new.given_up) and _is_in_force(old):
         return "the newer says that this was replaced"
     if any(_denies(one, other) for one, other in pairs):
         return "one denies what the other states"
     cause = _other_choice(new, old, pairs)
-    return None if cause and any(map(_are_siblings, new.claims(), old.claims())) else cause
+    return None if cause and any(map(_are_siblings, new.claims, old.claims)) else cause
 
 
 def _other_choice(new: Statement, old: Statement, pairs: list[tuple[Claim, Claim]]) -> str | None:
-    same_title = bool(subject := topic(new.title.words)) and subject == topic(old.title.words)
+    same_title = bool(subject := new.title.topic) and subject == old.title.topic
     if _names_a_rival(new, old, same_title):
         return "they name different tools for one job"
     if any(_other_value(one, other, subject if same_title else []) for one, other in pairs) or _other_figure(new, old):
         return "they give one thing different values"
-    if same_title and new.reports_change and old.states() and not set(topic(new.sentence.words)) <= old.terms:
+    if same_title and new.reports_change and old.states() and not set(new.sentence.topic) <= old.terms:
         return "the newer reports a change on the same subject"
     return None
 
 
+def _is_in_force(statement: Statement) -> bool:
+    return statement.states() and not (statement.given_up or statement.title.denies)
+
+
 def _named(statement: Statement) -> set[str]:
-    return {term for claim in statement.claims() for term in terms.telling(claim.text)}
+    return {term for claim in statement.claims for term in terms.telling(claim.text)}
 
 
 def _denies(one: Claim, other: Claim) -> bool:
@@ -65,20 +68,20 @@ def _denies(one: Claim, other: Claim) -> bool:
 
 def _are_siblings(one: Claim, other: Claim) -> bool:
     """The same is said of two things: "the web app uses Node 22" and "the worker uses Node 20"."""
-    if (subject := one.subject()) and (others := other.subject()):
+    if (subject := one.subject) and (others := other.subject):
         own, their = set(topic(subject)), set(topic(others))
         same_verb = one.words[len(subject)].rstrip("s") == other.words[len(others)].rstrip("s")
         return same_verb and bool(own - their) and bool(their - own)
-    words, rest = topic(one.words), topic(other.words)
+    words, rest = one.topic, other.topic
     return len(words) > 1 and words[0] not in rest and words[1:] == rest[1:]
 
 
 def _names_a_rival(new: Statement, old: Statement, same_title: bool) -> bool:
-    if not new.rivals() & old.tools or any(claim.denies for claim in (*new.claims(), *old.claims())):
+    if not (new.rivals and new.rivals & old.tools) or any(claim.denies for claim in (*new.claims, *old.claims)):
         return False
     # "We use yarn" names no job for the tool, so it speaks of all of them.
-    speaks_of_all = any(len(topic(claim.words)) == 1 and claim.subject() == () for claim in old.claims())
-    is_general = new.reports_change or any(claim.subject() == () for claim in new.claims())
+    speaks_of_all = any(len(claim.topic) == 1 and claim.subject == () for claim in old.claims)
+    is_general = new.reports_change or any(claim.subject == () for claim in new.claims)
     return (
         same_title or (speaks_of_all and is_general) or len(new.terms & old.terms) >= _SHARED_TERMS - new.reports_change
     )
@@ -115,7 +118,7 @@ def _sort(word: str) -> str | None:
 
 def _other_figure(new: Statement, old: Statement) -> bool:
     """For the same identifier; or for a time or size, if the newer note has all that the older one's title names."""
-    if not (keys := {key for key in new.figures.keys() & old.figures if not new.figures[key] & old.figures[key]}):
+    if not (keys := {key for key, own in new.figures.items() if own.isdisjoint(old.figures.get(key, own))}):
         return False
-    subject = set(topic(old.title.words))
+    subject = set(old.title.topic)
     return bool(keys - {"time", "size"}) or (len(subject) > 1 and subject <= new.terms)

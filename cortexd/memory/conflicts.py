@@ -6,12 +6,11 @@ contradictions do not show so. For those, the saver is told of the note on the s
 
 import math
 from datetime import datetime
-from itertools import combinations
 
 from cortex_client.protocol import Similar, Standing
 from cortexd.core.database import Connection
 from cortexd.graph import edges, truth
-from cortexd.memory import claims, clashes
+from cortexd.memory import clashes
 from cortexd.memory.claims import Statement
 from cortexd.search import keywords, terms
 from cortexd.store import observations
@@ -33,12 +32,13 @@ _NEVER_OUTDATED = (*_EVENTS, "bugfix")
 
 def check(tx: Connection, note: Record, at: datetime) -> tuple[list[Standing], list[Similar]]:
     """The note's open flags; and if it has none, the note that is closest to it in subject."""
-    _take_back_stale_flags(tx, note, at)
-    new, overlaps = claims.read(note.title, note.content), {}
+    if has_edges := edges.has_any(tx, note.id):
+        _take_back_stale_flags(tx, note, at)
+    new, overlaps = Statement(note.title, note.content), {}
     for other in _closest(tx, note, new, at):
-        if any(edge.relation_type in edges.ANSWERS for edge in edges.between(tx, note.id, other.id)):
+        if has_edges and any(edge.relation_type in edges.ANSWERS for edge in edges.between(tx, note.id, other.id)):
             continue
-        old = claims.read(other.title, other.content)
+        old = Statement(other.title, other.content)
         if cause := clashes.reason(new, old):
             _flag(tx, note.id, other.id, cause, at)
         elif (shared := len(new.terms & old.terms)) >= _LEAST_SHARED:
@@ -52,7 +52,7 @@ def between(one: Record, other: Record) -> str | None:
     old, new = sorted((one, other), key=lambda note: note.updated_at)
     if new.type in _EVENTS or old.type in _NEVER_OUTDATED:
         return None
-    return clashes.reason(claims.read(new.title, new.content), claims.read(old.title, old.content))
+    return clashes.reason(Statement(new.title, new.content), Statement(old.title, old.content))
 
 
 def _flag(tx: Connection, new: int, old: int, cause: str, at: datetime) -> None:
@@ -85,11 +85,26 @@ def _closest(db: Connection, note: Record, new: Statement, at: datetime) -> list
     """Notes that share two of this one's leading terms are looked for, since a ranked search would slow each save."""
     if note.type in _EVENTS:
         return []
-    leading = dict.fromkeys(term for claim in new.claims() for term in claims.topic(claim.words)[:_TERMS_OF_A_CLAIM])
-    groups = [*clashes.search_terms(new), *map(list, combinations(leading, 2))]
+    leading = dict.fromkeys(term for claim in new.claims for term in claim.topic[:_TERMS_OF_A_CLAIM])
+    matches = [*(keywords.joined(group, "AND") for group in clashes.search_terms(new) if group), *_two_of([*leading])]
     reach = Reach((note.project,) if note.project else (), with_shared=True, org=note.org or "")
-    ids = keywords.newest(db, groups, reach, _CONSIDERED)
+    ids = _newest(db, matches, reach) if matches else []
     current = list(set(ids) - truth.superseded(db, ids, at) - {note.id})
-    shared = keywords.shared_terms(db, [*new.terms, *terms.telling(" ".join(new.rivals()))], current)
+    shared = keywords.shared_terms(db, [*new.terms, *terms.telling(" ".join(new.rivals))], current)
     closest = observations.several(db, sorted(shared, key=lambda id: (shared[id], id))[-_COMPARED:])
     return [other for other in reversed(closest) if other.kind == "note" and other.type not in _NEVER_OUTDATED]
+
+
+def _two_of(wanted: list[str]) -> list[str]:
+    """Matches for any two of the terms. FTS5's time grows with the mentions of terms, and pairs would have more."""
+    if len(wanted) < 2:
+        return []
+    some, others = wanted[: len(wanted) // 2], wanted[len(wanted) // 2 :]
+    return [f"({keywords.joined(some)}) AND ({keywords.joined(others)})", *_two_of(some), *_two_of(others)]
+
+
+def _newest(db: Connection, matches: list[str], reach: Reach) -> list[int]:
+    condition, values = reach.observations()
+    sql = f"""SELECT keyword.rowid FROM keyword CROSS JOIN observation ON observation.id = keyword.rowid
+              WHERE keyword MATCH ? AND {condition} ORDER BY keyword.rowid DESC LIMIT {_CONSIDERED}"""
+    return db.column(sql, " OR ".join(f"({match})" for match in matches), *values)

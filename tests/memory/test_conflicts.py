@@ -2,7 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cortex_client.protocol import ListEdges, Relate, Save, Search, Update
-from cortexd.memory import claims, clashes
+from cortexd.memory import clashes
+from cortexd.memory.claims import Statement
 
 CLASHING = [
     ("We use yarn", "we moved to pnpm"),
@@ -68,7 +69,7 @@ SENTENCES = st.lists(st.sampled_from(WORDS.split())).map(" ".join)
 
 @given(SENTENCES | st.text(), SENTENCES | st.text())
 def test_no_note_contradicts_itself(title, content):
-    assert clashes.reason(claims.read(title, content), claims.read(title, content)) is None
+    assert clashes.reason(Statement(title, content), Statement(title, content)) is None
 
 
 def test_a_dispute_is_marked_wherever_notes_are_listed(box, cortex, mcp):
