@@ -18,6 +18,8 @@ _log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 4
 _FIRST_RETRY = timedelta(seconds=0.5)
 POLL_SECONDS = 0.02
+# Longer than the slowest saves take. A queue that is never left in peace still runs a batch twice a second.
+_LULL_SECONDS, _MOST_LULLS = 0.01, 50
 
 Handler = Callable[[list[str]], Awaitable[None]]
 
@@ -58,13 +60,21 @@ class Queue:
 
     async def run(self) -> None:
         while True:
-            self._woken.clear()
+            await self._lull()
             if jobs := await self._db.read(self._due):
                 await self._work(jobs)
                 continue
             retrying = (await self.status()).pending
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), _FIRST_RETRY.total_seconds() if retrying else None)
+
+    async def _lull(self) -> None:
+        """Whoever is adding job after job is waiting for each write, and the jobs would compete with them."""
+        for _ in range(_MOST_LULLS):
+            if not self._woken.is_set():
+                return
+            self._woken.clear()
+            await asyncio.sleep(_LULL_SECONDS)
 
     async def status(self) -> QueueStatus:
         def count(db: Connection) -> QueueStatus:

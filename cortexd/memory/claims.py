@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -27,6 +28,8 @@ _UNITS = {
 _PARTS = {"denial": _DENIAL, "filler": _FILLER, "verb": STATING, "number": NUMBER, **_UNITS}
 _IDENTIFIER = re.compile(r"\b(?:[a-z]+[A-Z]\w+|[A-Za-z]+_\w+|[A-Z]{4,}\d?)\b")
 _REACH_OF_A_NAME = 5
+# Each save reads five notes, and they are mostly made of the same words.
+_WORDS_KEPT = 4000
 _CHANGE = re.compile(
     r"\b(?:moved?|switch(?:ed)?|migrated?|changed|upgraded|downgraded|raised|lowered|increased|reduced)\b.*\bto\b"
     r"|\b(?:instead of|no longer|replace[sd]|is now|are now|now uses?|from now on)\b"
@@ -88,7 +91,7 @@ class Statement:
     @cached_property
     def terms(self) -> frozenset[str]:
         """Of the title and the content's opening."""
-        return frozenset(terms.telling(f"{self._title} {self._opening}"))
+        return frozenset(chain.from_iterable(map(_terms_of, f"{self._title} {self._opening}".split())))
 
     @cached_property
     def figures(self) -> dict[str, set[str]]:
@@ -118,10 +121,15 @@ class Statement:
 
 def topic(words: tuple[str, ...]) -> list[str]:
     """The terms of some words, without verbs of stating, numbers and units."""
-    return terms.telling(" ".join([word for word in words if not _part(word)])) if words else []
+    return list(dict.fromkeys(term for word in words if not _part(word) for term in _terms_of(word)))
 
 
-@lru_cache(maxsize=5000)
+@lru_cache(maxsize=_WORDS_KEPT)
+def _terms_of(word: str) -> tuple[str, ...]:
+    return tuple(terms.telling(word))
+
+
+@lru_cache(maxsize=_WORDS_KEPT)
 def _part(word: str) -> str:
     """The part that a word plays in a claim. Empty for one that belongs to its topic."""
     return next((part for part, pattern in _PARTS.items() if pattern.fullmatch(word)), "")

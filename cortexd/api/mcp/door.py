@@ -94,6 +94,7 @@ async def serve(channel: Channel, hello: Hello, operations: Operations, options:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    server.middleware.clear()  # It would make a tracing span for each message.
     channel.welcome()
     lines = cast(Any, _Lines(channel))
     async with stdio_server(lines, lines) as (incoming, outgoing):
