@@ -1,12 +1,16 @@
 """cortexd: take the lock and the socket, and run the daemon in the foreground."""
 
 import argparse
+import gc
 import os
 import sys
 from pathlib import Path
 
 from cortex_client import __version__, launch
 from cortex_client.errors import CortexError
+
+# A call takes the GIL anew after each SQL statement. Beside a busy thread it would wait Python's 5 ms each time.
+_SWITCH_SECONDS = 0.0005
 
 
 def main() -> None:
@@ -22,6 +26,8 @@ def main() -> None:
     os.umask(0o077)
     # NumPy's pool of threads would cost start-up time and memory, and never be used.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Its huge pages would make the spare room in an array cost memory.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     # All else is imported late, because the worker process loads this file too.
     try:
         if arguments.offline:
@@ -41,12 +47,17 @@ def _serve(home: Path, inherited: list[int] | None) -> bool:
     if not (tenure := Tenure(home, inherited[0], inherited[1]) if inherited else begin(home)):
         return False
     os.chdir(home)
+    gc.disable()  # What the imports make stays for good, so a collection would only delay the first answer.
     import uvloop
 
     from cortexd.api.server import turn_away
-    from cortexd.core import log
+    from cortexd.core import allocator, log
     from cortexd.main import run
 
+    gc.freeze()
+    gc.enable()
+    allocator.share_one_arena()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         uvloop.run(run(tenure))
     except (CortexError, OSError) as error:

@@ -12,6 +12,7 @@ from pathlib import Path
 PROJECT = "ledger"
 _OTHER_PROJECTS, _PER_SESSION = 19, 400
 _PROSE = re.compile(r'""".*?"""|#[^\n]*', re.S)
+_TYPES = ("decision", "bugfix", "discovery", "pattern")
 _FIRST_DAY = datetime.fromisoformat("2026-01-01")
 
 
@@ -35,6 +36,7 @@ def note(number):
     return {
         "title": words(chance, 6),
         "content": words(chance, 60),
+        "type": _TYPES[number // 2 % len(_TYPES)],
         "project": project,
         "session_id": f"{project}-{number // _PER_SESSION}",
         "created_at": str(_FIRST_DAY + timedelta(seconds=20 * number)),

@@ -108,7 +108,8 @@ class Database:
                 _log.info("the store has a new format; as it was before, it is in %s", backup)
         except sqlite3.Error as error:
             raise CortexError(f"cannot open {path}: {error}; {remedy_for(error) or RESTORE}") from None
-        self._idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
+        # The one that was used last has its pages and statements at hand, and the others' caches stay empty.
+        self._idle: queue.LifoQueue[Connection] = queue.LifoQueue()
         for _ in range(_READERS):
             self._idle.put(reader := Connection(path, pragmas))
             reader.execute("PRAGMA query_only = ON")

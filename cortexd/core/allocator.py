@@ -1,0 +1,13 @@
+"""Keeps the C library from holding on to memory. Only glibc needs telling."""
+
+import ctypes
+import os
+
+_M_ARENA_MAX = -8
+_IS_GLIBC = "CS_GNU_LIBC_VERSION" in os.confstr_names and hasattr(ctypes.CDLL(None), "malloc_trim")
+
+
+def share_one_arena() -> None:
+    """Before any thread starts. Each would get an arena of its own, and keep the most that it ever needed."""
+    if _IS_GLIBC:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
