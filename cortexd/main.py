@@ -169,13 +169,16 @@ async def run(tenure: Tenure) -> None:
         features, hooks = assemble(db, options, home, consent)
         features.append(HttpDoor(home, operations, options).feature())
         features.append((health := Health(tenure, db, features, supervisor, consent)).feature())
+        server = Server(tenure, operations, hooks, health, options)
         for feature in features:
             operations.add(feature)
             for name, task in {**feature.tasks, **{one.name: one.run for one in feature.schedules}}.items():
-                supervisor.start(name, task)
+                supervisor.start(
+                    name, functools.partial(server.after_the_first_hook, task) if feature.models() else task
+                )
         _log.info("cortexd %s is running as process %d", __version__, os.getpid())
         try:
-            async with Server(tenure, operations, hooks, health, options).listening():
+            async with server.listening():
                 notifier.say("READY=1")
                 beats = asyncio.create_task(notifier.beat())
                 await tenure.until_ended()

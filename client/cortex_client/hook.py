@@ -1,7 +1,7 @@
 """cortex-hook: pass an agent's event to the daemon and print the answer. It exits 0, in time, whatever happens."""
 
 import _signal
-import os
+import posix
 import sys
 
 # Agents are promised 300 ms, and 2 s at session start. The rest is left for the interpreter's start and exit.
@@ -30,21 +30,21 @@ def _ask(agent: str) -> bytes:
 
 
 def main() -> None:
-    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+    _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
     _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_SECONDS)
     try:
         if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
             raise ValueError(USAGE)
         answer = _ask(sys.argv[1])
         _signal.setitimer(_signal.ITIMER_REAL, 0)
-        os.write(1, answer)
+        posix.write(1, answer)
     except Exception as error:
         print(f"cortex-hook: {error}", file=sys.stderr, flush=True)
     finally:
-        os._exit(0)
+        posix._exit(0)
 
 
 if __name__ == "__main__":
     # `setup` runs this file with `python -I -S`, which starts twice as fast and has no site-packages on its path.
-    sys.path.append(os.path.dirname(os.path.dirname(__file__)))
+    sys.path.append(__file__.rsplit("/", 2)[0])
     main()

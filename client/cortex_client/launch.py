@@ -3,11 +3,12 @@
 Whoever takes the lock binds the socket and hands both to the new daemon. So exactly one daemon starts, and a
 connection made a moment later simply waits in the socket's queue: what a hook sent is read even after the hook left.
 
-Every hook runs this file, so it uses the C modules: importing `json` and `socket` would double the hook's time.
+Every hook runs this file, so it uses the C modules: importing `json` and `socket` would double the hook's time,
+and `os` would add a seventh.
 """
 
 import _socket
-import os
+import posix
 import sys
 import time
 from _json import encode_basestring_ascii as _quoted
@@ -23,36 +24,50 @@ DAEMON = (sys.executable, "-E", "-P", "-m", "cortexd")
 # A daemon that makes way for a newer one hangs up before it answers, and so does one that is stopping.
 _GREETINGS = 3
 _MAX_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
+_FILE_NAMES = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
 
 
 def default_home() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CORTEX_HOME") or "~/.cortex"))
+    given = _variable("CORTEX_HOME") or "~/.cortex"
+    home = user + given[1:] if given.startswith("~/") and (user := _variable("HOME")) else given
+    first, *parts = home.split("/")
+    if not first and {"", ".", ".."}.isdisjoint(parts):
+        return home
+    import os
+
+    return os.path.abspath(os.path.expanduser(given))
+
+
+def _variable(name: str) -> str:
+    if os := sys.modules.get("os"):  # A program that uses the client may have replaced `os.environ`.
+        return str(os.environ.get(name, ""))
+    return posix.environ.get(name.encode(), b"").decode(*_FILE_NAMES)
 
 
 def socket_path(home: str) -> str:
-    path = os.path.join(home, "cortexd.sock")
-    if len(os.fsencode(path)) > _MAX_SOCKET_PATH:
+    path = f"{home}/cortexd.sock"
+    if len(path.encode(*_FILE_NAMES)) > _MAX_SOCKET_PATH:
         raise CortexError(f"the socket path {path} is too long; set CORTEX_HOME to a shorter folder", "unavailable")
     return path
 
 
 def lock_path(home: str) -> str:
-    return os.path.join(home, "cortexd.lock")
+    return f"{home}/cortexd.lock"
 
 
 def log_path(home: str) -> str:
-    return os.path.join(home, "cortexd.log")
+    return f"{home}/cortexd.log"
 
 
 def is_switched_off() -> bool:
-    return os.environ.get("CORTEX_OFF", "").strip().lower() not in ("", "0", "false", "no", "off")
+    return _variable("CORTEX_OFF").strip().lower() not in ("", "0", "false", "no", "off")
 
 
 def current_folder() -> str:
     try:
-        return os.getcwd()
+        return posix.getcwd()
     except FileNotFoundError:
-        return os.environ.get("PWD", "/")
+        return _variable("PWD") or "/"
 
 
 def hello(channel: str, **fields: str) -> bytes:
@@ -83,6 +98,7 @@ def _is_welcomed(connection: _socket.socket) -> bool:
 def take_lock(home: str) -> int | None:
     """The descriptor that holds the daemon's lock, or None if another process has it."""
     import fcntl
+    import os
 
     lock = os.open(lock_path(home), os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -97,7 +113,7 @@ def is_locked(home: str) -> bool:
     """Whether a daemon runs. Connecting would not tell: a socket that systemd holds starts one."""
     try:
         if (lock := take_lock(home)) is not None:
-            os.close(lock)
+            posix.close(lock)
     except OSError:
         return False
     return lock is None
@@ -105,6 +121,8 @@ def is_locked(home: str) -> bool:
 
 def listen(home: str) -> int:
     """For the holder of the lock: the descriptor of a new socket, in place of any other."""
+    import os
+
     if os.path.lexists(path := socket_path(home)):
         os.unlink(path)
     listener = _socket.socket(_socket.AF_UNIX)
@@ -116,6 +134,8 @@ def listen(home: str) -> int:
 
 def claim(home: str) -> tuple[int, int] | None:
     """The descriptors of the lock and of a listening socket, or None if a daemon has them."""
+    import os
+
     socket_path(home)
     try:
         os.makedirs(home, 0o700, exist_ok=True)
@@ -176,6 +196,7 @@ def _reach(home: str) -> _socket.socket:
 
 
 def _spawn(home: str, lock: int, listener: int) -> None:
+    import os
     import subprocess
 
     # The shell leaves at once, so the daemon is no client's child.

@@ -1,12 +1,10 @@
 """cortex-mcp: relay MCP between an agent's stdio and the daemon, and outlive the daemon's restarts."""
 
 import _socket
-import contextlib
 import json
 import os
 import select
 import sys
-from typing import Any
 
 from cortex_client import launch
 from cortex_client.errors import CortexError
@@ -14,8 +12,11 @@ from cortex_client.errors import CortexError
 USAGE = "usage: cortex-mcp [--tools PROFILE]   (all, core, agent, admin or tool names, with commas between)"
 _REPLAY_ID = "cortex-mcp-replay"
 _INTERNAL_ERROR = -32603
+# A larger buffer is mapped and unmapped for each read.
+_READ_BYTES = 1 << 16
 
-Message = dict[str, Any]
+# An agent waits for this file to start, so it does without `typing` and `contextlib`.
+Message = dict[str, object]
 
 
 def _parsed(line: bytes) -> Message:
@@ -27,7 +28,7 @@ def _parsed(line: bytes) -> Message:
     return message if isinstance(message, dict) else {}
 
 
-def _at(message: Any, *keys: str) -> Any:
+def _at(message: object, *keys: str) -> object:
     for key in keys:
         message = message.get(key) if isinstance(message, dict) else None
     return message
@@ -59,7 +60,7 @@ class Relay:
             elif self._daemon and self._daemon.fileno() in ready:
                 self._receive(self._daemon)
             else:
-                data = os.read(0, 1 << 20)
+                data = os.read(0, _READ_BYTES)
                 agent_open = bool(data)
                 *lines, unfinished = (unfinished + (data or b"\n")).split(b"\n")
                 for line in filter(bytes.strip, lines):
@@ -98,9 +99,10 @@ class Relay:
         return daemon
 
     def _receive(self, daemon: _socket.socket) -> None:
-        data = b""
-        with contextlib.suppress(OSError):
-            data = daemon.recv(1 << 20)
+        try:
+            data = daemon.recv(_READ_BYTES)
+        except OSError:
+            data = b""
         if not data:
             self._fail_waiting("the daemon stopped during the call; try it again")
             return
@@ -127,8 +129,10 @@ class Relay:
 
 
 def relay(tools: str) -> None:
-    with contextlib.suppress(BrokenPipeError, KeyboardInterrupt):
+    try:
         Relay(tools).run()
+    except (BrokenPipeError, KeyboardInterrupt):
+        return
 
 
 def main() -> None:
@@ -144,3 +148,4 @@ def main() -> None:
             print(f"cortex-mcp: cannot read the arguments {' '.join(sys.argv[1:])!r}; {USAGE}", file=sys.stderr)
             sys.exit(2)
     relay(tools)
+    os._exit(0)  # Every line has been flushed, and the interpreter's own end takes a tenth of the whole time.

@@ -17,10 +17,13 @@ from cortexd.api.alarm import Alarm
 from cortexd.api.channel import Channel, Hello
 from cortexd.api.hooks import Hooks
 from cortexd.api.operations import Operations
+from cortexd.core.feature import Task
 from cortexd.core.settings import Settings
 from cortexd.core.tenure import Tenure
 
 _log = logging.getLogger(__name__)
+
+_HEAD_START_SECONDS = 0.1
 
 
 class Server:
@@ -28,6 +31,13 @@ class Server:
         self._health = health
         self._tenure, self._operations, self._hooks, self._options = tenure, operations, hooks, options
         self._open: dict[asyncio.Task[None], Channel] = {}
+        self._first_answered = asyncio.Event()
+
+    async def after_the_first_hook(self, task: Task) -> None:
+        """For a task that loads a model. It would hold the GIL while the hook that started the daemon waits."""
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._first_answered.wait(), _HEAD_START_SECONDS)
+        await task()
 
     @contextlib.asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
@@ -52,6 +62,8 @@ class Server:
     async def _serve(self, channel: Channel) -> None:
         try:
             hello = _hello(await channel.reader.readuntil())
+            if hello.channel != "hook":
+                self._first_answered.set()
             match hello.channel:
                 case _ if self._tenure.makes_way_for(hello.version):
                     await channel.reader.read()  # It is hung up on once it can no longer reach this daemon.
@@ -71,6 +83,7 @@ class Server:
         except Exception:
             _log.exception("a connection failed")
         finally:
+            self._first_answered.set()
             channel.writer.close()
 
     async def _hang_up(self) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-import yaml
 from msgspec import Meta, Struct
 
 from cortex_client.errors import CortexError
@@ -170,6 +169,10 @@ def load(home: Path, environment: Mapping[str, str]) -> Settings:
 
 
 def _from_file(path: Path) -> Iterable[tuple[str, str, Any]]:
+    if not os.path.lexists(path):
+        return
+    import yaml  # Here, since the first hook waits for the daemon to start.
+
     try:
         document = yaml.safe_load(path.read_bytes()) or {}
     except FileNotFoundError:
@@ -231,6 +234,8 @@ def _when(value: Any) -> When:
 
 
 def _pragma(value: Any) -> Pragma:
+    import yaml
+
     try:
         given = msgspec.convert(yaml.safe_load(value) if isinstance(value, str) else value, dict[str, Any])
         return msgspec.convert({name.lower(): str(one).lower() for name, one in given.items()}, Pragma, strict=False)

@@ -1,6 +1,7 @@
 """A hook exits 0, and silently, whatever it is fed and whatever state the daemon is in."""
 
 import itertools
+import json
 import os
 import signal
 import subprocess
@@ -88,4 +89,12 @@ def test_it_imports_nothing_slow(box):
     report = box.run(*command, stdin='{"hook_event_name": "SessionStart"}').stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "cortex_client.launch" in imported
-    assert imported.isdisjoint({"json", "socket", "re", "typing", "enum"})
+    assert imported.isdisjoint({"json", "socket", "re", "typing", "enum", "os"})
+
+
+def test_it_finds_the_home_however_that_is_spelt(box, session):
+    box.ctl("ingest", session().recovers().path)
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(box.folder)})
+    for spelling in ("", "~/.cortex", "~/.cortex/", "../.cortex", f"{box.home}//ledger/../.cortex"):
+        box.env["CORTEX_HOME"] = spelling
+        assert "PYTHONPATH" in box.run(sys.executable, "-I", "-S", hook.__file__, "codex", stdin=event).stdout
