@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CLIENTS := .cache/clients
+BENCH := .cache/bench
 
-.PHONY: install run test test-full clients lint fmt
+.PHONY: install run test test-full clients bench lint fmt
 
 install: .venv/.installed
 
@@ -31,6 +32,18 @@ $(CLIENTS)/.installed: tests/full/package.json
 	@command -v npm >/dev/null || { echo "The agents' clients need Node.js 20 or later, with npm: https://nodejs.org" >&2; exit 1; }
 	mkdir -p $(CLIENTS) && cp $< $(CLIENTS)
 	npm install --prefix $(CLIENTS) --no-package-lock --no-audit --no-fund
+	@touch $@
+
+bench: install $(BENCH)/mem0/.installed $(BENCH)/plot/.installed
+	$(BIN)/python -m bench.speed --store $(BENCH)/stores --mem0 $(BENCH)/mem0/bin/python > $(BENCH)/speed.jsonl
+	@cat $(BENCH)/speed.jsonl
+	$(BENCH)/plot/bin/python -m bench.speed.plot $(BENCH)/speed.jsonl docs/latency.svg
+	$(BIN)/python -m bench.ingest --store $(BENCH)/stores
+	$(BIN)/python -m bench.guard
+
+$(BENCH)/%/.installed: bench/speed/requirements-%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
 	@touch $@
 
 lint: install

@@ -1,17 +1,22 @@
 """The guard's time inside the daemon with 10,000 lessons: from a hook's parsed event to what is said.
 
+Beside it, plain FTS5 looks for the words of the same command lines among the lessons' commands.
+
 Run from the repository's root: .venv/bin/python -m bench.guard
 """
 
+import argparse
 import asyncio
 import contextlib
 import json
 import random
-import statistics
+import re
 import time
 
 import uvloop
 
+from bench.speed import fts5, notes
+from bench.speed.timing import spread, timed
 from cortexd import main
 from cortexd.api.channel import Hello
 from cortexd.core.database import Database
@@ -20,7 +25,7 @@ from cortexd.history.consent import Consent
 from tests.sandbox import Sandbox
 from tests.transcripts import Transcript
 
-LESSONS, PER_SESSION, CALLS = 10_000, 20, 2000
+PER_SESSION = 20
 LINES = {
     "with a lesson": "make job{0}",
     "without one": "go test -v -run Test{0} ./cmd/pkg{0}/... 2>&1 | tail -20",
@@ -45,31 +50,45 @@ class Channel:
         self.sent += data
 
 
-def fill(box):
+def fill(box, lessons):
     """Through transcripts, so that the store has the failures and passes that come with so many lessons."""
-    for start in range(0, LESSONS, PER_SESSION):
+    for start in range(0, lessons, PER_SESSION):
         past = Transcript(box.home / "history", box.folder)
-        for number in range(start, start + PER_SESSION):
+        for number in range(start, min(start + PER_SESSION, lessons)):
             past.fails(f"make job{number}", f"Error: MODE_{number} is not set").passes(
                 f"MODE_{number}=1 make job{number}"
             )
     box.ctl("ingest", box.home / "history")
-    print(f"{len(box.ctl('lessons')):,} lessons")
+    learnt = box.ctl("lessons")
     box.run("cortexctl", "stop")
+    return learnt
+
+
+def report(system, kind, times, warned):
+    print(json.dumps({"system": system, "line": kind, **spread(times), "warned": round(warned / len(times), 2)}))
+
+
+def baseline(lessons, lines):
+    """Any hit counts as a warning."""
+    with fts5.table({"title": one["trigger"], "content": "", "project": notes.PROJECT} for one in lessons) as db:
+        for system, operator in (("FTS5, any word", "OR"), ("FTS5, all words", "AND")):
+            for kind, some in lines.items():
+                asked = [timed(fts5.search, db, re.findall(r"\w+", line), operator) for line in some]
+                report(system, kind, [took for took, _ in asked], sum(bool(hits) for _, hits in asked))
 
 
 async def no_problems():
     return []
 
 
-async def measure(box):
+async def measure(box, lines):
     with contextlib.closing(Database(box.store / "cortex.db")) as db:
         _, hooks = main.assemble(db, Settings(), box.store, Consent(db, box.store))
-        for name, line in LINES.items():
+        for kind, some in lines.items():
             times, warned = [], 0
-            for call in range(CALLS):
+            for call, line in enumerate(some):
                 event = {"hook_event_name": "PreToolUse", "session_id": f"s{call // 100}", "cwd": str(box.folder)}
-                event |= {"tool_name": "Bash", "tool_input": {"command": line.format(random.randrange(LESSONS))}}
+                event |= {"tool_name": "Bash", "tool_input": {"command": line}}
                 channel = Channel(payload := json.dumps(event).encode())
                 began = time.perf_counter()
                 await hooks.serve(channel, Hello("hook", agent="claude-code", size=len(payload)), no_problems)
@@ -77,13 +96,20 @@ async def measure(box):
                 warned += bool(channel.sent)
                 await asyncio.sleep(0)
                 await db.settled()  # An agent's next command comes after the last one's count is stored.
-            p50, p95 = (statistics.quantiles(times, n=20)[at] for at in (9, 18))
-            print(f"{name}: p50 {p50:.2f} ms, p95 {p95:.2f} ms; {warned} of {CALLS} warned of")
+            report("Cortex", kind, times, warned)
 
 
 if __name__ == "__main__":
-    random.seed(1)
+    parser = argparse.ArgumentParser("bench.guard", description=__doc__)
+    parser.add_argument("--lessons", type=int, default=10_000)
+    parser.add_argument("--calls", type=int, default=1000, help="for each kind of line")
+    options, chance = parser.parse_args(), random.Random(1)
+    if min(options.lessons, options.calls) < 2:
+        parser.error("lessons and calls must be 2 or more")
+    numbers = [chance.randrange(options.lessons) for _ in range(options.calls)]
+    lines = {kind: [line.format(number) for number in numbers] for kind, line in LINES.items()}
     with contextlib.closing(Sandbox()) as box:
-        del box.env["CORTEX_SEARCH_VECTOR"]
-        fill(box)
-        uvloop.run(measure(box))
+        lessons = fill(box, options.lessons)  # With no vectors, which the guard does not read.
+        assert len(lessons) == options.lessons
+        uvloop.run(measure(box, lines))
+        baseline(lessons, lines)

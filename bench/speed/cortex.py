@@ -27,7 +27,8 @@ def measure(kept, size, calls):
         )
         box.run("cortexctl", "wait")
         figures |= _tool_hooks(hooks, calls) | _session_hooks(hooks, some)
-        assert (status := box.ctl("status"))["healthy"], status["problems"]
+        status = box.ctl("status")
+        assert status["healthy"], status["problems"]
         family = status["pid"], *processes.children(status["pid"])
         return figures | {"memory_mb": round(sum(map(processes.megabytes, family)))}
 

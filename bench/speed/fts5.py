@@ -23,9 +23,9 @@ def table(rows):
         yield db
 
 
-def search(db, words, project=notes.PROJECT):
+def search(db, words, operator="OR"):
     sql = "SELECT title FROM note WHERE note MATCH ? AND project = ? ORDER BY rank LIMIT 10"
-    return [title for (title,) in db.execute(sql, (" OR ".join(f'"{word}"' for word in words), project))]
+    return [title for (title,) in db.execute(sql, (f" {operator} ".join(f'"{word}"' for word in words), notes.PROJECT))]
 
 
 def measure(kept, size, calls):

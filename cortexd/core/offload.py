@@ -1,8 +1,9 @@
 """Bulk work in one low-priority process. In a thread, its regular expressions would hold the GIL and stall hooks."""
 
+import contextlib
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar, TypeVarTuple
 
 import anyio
@@ -18,8 +19,20 @@ _NICENESS = 10
 
 
 @functools.cache
-def _one_at_a_time() -> anyio.CapacityLimiter:
+def _workers() -> anyio.CapacityLimiter:
     return anyio.CapacityLimiter(1)
+
+
+@contextlib.contextmanager
+def hurry() -> Iterator[None]:
+    """A second process, while a person waits for much work. It is ended by the first job after five idle minutes."""
+    is_first = _workers().total_tokens == 1
+    _workers().total_tokens = 2
+    try:
+        yield
+    finally:
+        if is_first:
+            _workers().total_tokens = 1
 
 
 @functools.cache
@@ -35,4 +48,4 @@ def _politely(forgotten: list[Fingerprint], function: Callable[[*Args], T], *arg
 
 async def offload(function: Callable[[*Args], T], *args: *Args) -> T:
     call = functools.partial(_politely, redaction.forgotten, function, *args)
-    return await anyio.to_process.run_sync(call, cancellable=True, limiter=_one_at_a_time())
+    return await anyio.to_process.run_sync(call, cancellable=True, limiter=_workers())

@@ -37,7 +37,9 @@ _LOOSE_SIGNS = (
     r"[\"']?\r?\n[ \t]{0,40}value: ",  # Kubernetes
     r"(?:>|:?\*\*:? `?|: `)",  # XML and Markdown
 )
-_NAME_HINTS = ("pass", "pw", "secret", "token", "credential", "key", "auth", "_pat", "sig")
+_NAME_HINTS = ("pass", "pw", "secret", "token", "credential", "key", "auth", "_pat", "-pat", ".pat", "sig")
+# No rule looks further than this from a hint for the line that has the secret.
+_NEAR = 80
 _PLACEHOLDER = re.compile(
     r"[<{\[]|\$(?:[{(]|(?:[A-Z_]\w*|[a-z_]+|\d)(?![\w$!@#]))|%(?:[sdvq](?!\w)|\(|\w+%)|\W*$"
     r"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|required|optional|missing|empty"
@@ -112,7 +114,7 @@ def _token(hint: str, pattern: str) -> _Rule:
     return _Rule(tuple(hint.split()), re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=%3D))(?:{pattern})"))
 
 
-_RULES = (
+_BY_FORM = (
     _Rule(
         ("private key",),
         re.compile(
@@ -178,6 +180,9 @@ _RULES = (
         ),
         _is_literal,
     ),
+)
+# These are slow and their hints are common, so they are tried only on the lines near a hint.
+_BY_NAME = (
     _Rule(
         _NAME_HINTS,
         re.compile(rf"--(?:\w{{1,20}}-){{0,3}}{_NAME} (?!-){_VALUE}", re.I),
@@ -208,7 +213,7 @@ _RULES = (
         _is_random_beside_a_name,
     ),
 )
-_HINTS = tuple({hint for rule in _RULES for hint in rule.hints})
+_HINTS = tuple({hint for rule in (*_BY_FORM, *_BY_NAME) for hint in rule.hints})
 
 
 def redact(text: str) -> str:
@@ -221,9 +226,12 @@ def redact(text: str) -> str:
     if lowered.count("<private>") > lowered.count("`<private>`") or "</private>" in lowered:  # Not a mere mention.
         text = _without_private_spans(text)
     if present := set(filter(lowered.__contains__, _HINTS)):
-        for rule in _RULES:
+        for rule in _BY_FORM:
             if not present.isdisjoint(rule.hints):
                 text = _apply(rule, text)
+        for rule in _BY_NAME:
+            if hints := present.intersection(rule.hints):
+                text = _apply_near(hints, rule, text)
     return text
 
 
@@ -253,6 +261,22 @@ def _apply(rule: _Rule, text: str) -> str:
         else:
             # What was turned down may hold a secret of its own: `token: password=...`.
             search_from = max(start, end - 200, match.start() + 1)
+    return "".join([*kept, text[position:]])
+
+
+def _apply_near(hints: set[str], rule: _Rule, text: str) -> str:
+    if len(text) < 4 * _NEAR or len(lowered := text.lower()) != len(text):  # İ has two characters in lower case.
+        return _apply(rule, text)
+    stretches = [[0, 0]]
+    for place in sorted(found.start() for hint in hints for found in re.finditer(re.escape(hint), lowered)):
+        if (last_end := stretches[-1][1]) <= min(place + _NEAR, len(text) - 1):
+            if newline := text.rfind("\n", last_end, max(place - _NEAR, 0)) + 1:
+                stretches.append([newline, 0])
+            stretches[-1][1] = text.find("\n", place + _NEAR) + 1 or len(text)
+    kept, position = [], 0
+    for start, end in stretches:
+        kept += [text[position:start], _apply(rule, text[start:end])]
+        position = end
     return "".join([*kept, text[position:]])
 
 

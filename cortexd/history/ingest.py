@@ -1,6 +1,7 @@
 """Reading transcripts into the store. Each batch commits with its cursor, so reading twice adds nothing."""
 
 import asyncio
+import contextlib
 import os
 import zlib
 
@@ -10,7 +11,7 @@ from cortex_client.errors import CortexError
 from cortex_client.protocol import Ingest, Ingested
 from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature
-from cortexd.core.offload import offload
+from cortexd.core.offload import hurry, offload
 from cortexd.core.queue import Queue, drain
 from cortexd.core.tables import Local
 from cortexd.history import gaps, steps, transcript
@@ -19,6 +20,9 @@ from cortexd.history.digests import Digests
 from cortexd.history.model import Batch, Cursor
 from cortexd.store import sessions
 from cortexd.store.projects import Projects
+
+# In files. It takes as long to start as ten usual transcripts take to learn from.
+_WORTH_A_SECOND_WORKER = 30
 
 
 class History:
@@ -48,12 +52,16 @@ class History:
         return [self.transcripts, self.digests.queue, *self._later]
 
     async def ingest(self, request: Ingest, caller: Caller) -> Ingested:
-        counts = await self.read(request.paths, caller)
-        await drain(self.queues()[1:], caller.report)
+        files = await asyncio.to_thread(_files, caller.folder, request.paths)
+        with hurry() if len(files) >= _WORTH_A_SECOND_WORKER else contextlib.nullcontext():
+            counts = await self._read_all(files, caller)
+            await drain(self.queues()[1:], caller.report)
         return counts
 
     async def read(self, paths: list[str], caller: Caller) -> Ingested:
-        files = await asyncio.to_thread(_files, [os.path.join(caller.folder, path) for path in paths])
+        return await self._read_all(await asyncio.to_thread(_files, caller.folder, paths), caller)
+
+    async def _read_all(self, files: list[str], caller: Caller) -> Ingested:
         counts = Ingested()
         for done, file in enumerate(files):
             caller.report(done, len(files))
@@ -128,9 +136,9 @@ def _keep_place(tx: Connection, path: str, stamp: str | None, cursor: Cursor) ->
     tx.insert("transcript", row, "DO UPDATE SET stamp = excluded.stamp, cursor = excluded.cursor")
 
 
-def _files(paths: list[str]) -> list[str]:
+def _files(folder: str, paths: list[str]) -> list[str]:
     files: dict[str, str] = {}
-    for path in paths:
+    for path in (os.path.join(folder, given) for given in paths):
         if not os.path.exists(path):
             raise CortexError(f"{path} does not exist", "not_found")
         files |= transcript.find(path)

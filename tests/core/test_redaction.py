@@ -53,6 +53,15 @@ def test_a_secret_goes_whatever_lines_surround_it(place, before, after):
     assert SECRET not in redact(f"{before}\n{place.format(SECRET)}\n{after}")
 
 
+@pytest.mark.parametrize("filler", ["\n", "plain words\n", "a key word\n", "plain words ", "İ\n"])
+def test_a_secret_goes_wherever_it_is_in_a_long_text_and_the_rest_stays(filler):
+    for place in (*PLACES, "the token for it:\n\n{}", "{}\n\nis the token"):
+        if "BEGIN" not in place and "never closed" not in place:  # These run to the end.
+            alone, around = place.format(SECRET), filler * (500 // len(filler))
+            assert SECRET not in redact(alone)
+            assert redact(f"\n{around}\n".join([alone] * 3)) == f"\n{around}\n".join([redact(alone)] * 3)
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -1,0 +1,22 @@
+"""The benchmarks of speed still run. Their times are not judged here."""
+
+import json
+import sys
+
+from tests.sandbox import ROOT
+
+
+def figures(box, *arguments):
+    return [json.loads(line) for line in box.run(sys.executable, "-m", *arguments, cwd=ROOT).stdout.splitlines()]
+
+
+def test_speed_and_ingest_run_on_one_kept_store(box):
+    cortex, fts5 = figures(box, "bench.speed", "--sizes", 10, "--calls", 4, "--store", box.home / "kept")
+    assert (cortex["system"], cortex["found"], fts5["system"], fts5["found"]) == ("Cortex", 1, "FTS5", 1)
+    (ingest,) = figures(box, "bench.ingest", "--size", 10, "--megabytes", 0.1, "--store", box.home / "kept")
+    assert (ingest["steps"] > 0, ingest["skipped"]) == (True, 0)
+
+
+def test_guard_warns_of_the_lines_that_have_a_lesson(box):
+    warned = [row["warned"] for row in figures(box, "bench.guard", "--lessons", 3, "--calls", 3)]
+    assert warned[:3] == [1, 0, 1]
