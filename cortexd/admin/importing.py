@@ -21,7 +21,11 @@ from cortexd.core.feature import Caller, Feature
 from cortexd.core.offload import offload
 from cortexd.core.tables import Exported, Outcome, insert_new
 from cortexd.memory.writer import Writer
+from cortexd.search import keywords
 from cortexd.store import names, observations
+
+# So many leave the keyword index in a dozen pieces, and a look-up in it then takes twice as long.
+_WORTH_COMPACTING = 1000
 
 
 class NameRow(Struct):
@@ -90,6 +94,8 @@ class Importer:
                     raise CortexError(cause, "bad_file") from None
         # A row may name a session that its source does not list.
         counts.sessions = tx.value("SELECT count(*) FROM session") - sessions_before
+        if counts.observations >= _WORTH_COMPACTING:
+            keywords.compact(tx)
         return counts
 
 

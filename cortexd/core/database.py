@@ -22,6 +22,7 @@ Args = TypeVarTuple("Args")
 _log = logging.getLogger(__name__)
 
 _READERS = 3
+_HELD_SECONDS = 0.5
 RESTORE = "`cortexctl backup restore` sets it aside and brings back the latest backup"
 _REMEDIES = {
     "SQLITE_FULL": "free some space on its disk",
@@ -113,6 +114,7 @@ class Database:
         for _ in range(_READERS):
             self._idle.put(reader := Connection(path, pragmas))
             reader.execute("PRAGMA query_only = ON")
+        self._held: list[Callable[[Connection], object]] = []
         self._write_thread = ThreadPoolExecutor(1, "write")
         self._read_threads = ThreadPoolExecutor(_READERS, "read")
 
@@ -136,6 +138,7 @@ class Database:
 
         It must not return a cursor: freed on another thread, that resets a statement which may be in use again.
         """
+        self._write_the_held()
         return await asyncio.wrap_future(self._write_thread.submit(self._commit, lambda tx: function(tx, *args)))
 
     def write_soon(self, function: Callable[[Connection, *Args], object], *args: *Args) -> None:
@@ -149,8 +152,23 @@ class Database:
 
         self._write_thread.submit(write)
 
+    def write_later(self, function: Callable[[Connection, *Args], object], *args: *Args) -> None:
+        """As `write_soon`, from the event loop, and once the call that it counts has had its answer.
+
+        Those of one moment share a transaction, which still comes before any later `write`.
+        """
+        if not self._held:
+            asyncio.get_running_loop().call_later(_HELD_SECONDS, self._write_the_held)
+        self._held.append(lambda tx: function(tx, *args))
+
+    def _write_the_held(self) -> None:
+        if held := self._held:
+            self._held = []
+            self.write_soon(lambda tx: [function(tx) for function in held])
+
     async def settled(self) -> None:
         """Wait for the writes that have been asked for so far."""
+        self._write_the_held()
         await asyncio.wrap_future(self._write_thread.submit(bool))
 
     async def rewrite(self) -> None:
@@ -167,6 +185,9 @@ class Database:
             raise CortexError("another program is reading the database, so its journal cannot be emptied")
 
     def close(self) -> None:
+        if self._held:
+            self._write_the_held()
+            self._write_thread.submit(bool).result()
         self._read_threads.shutdown(cancel_futures=True)
         self._write_thread.shutdown(cancel_futures=True)
         while not self._idle.empty():

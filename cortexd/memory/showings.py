@@ -70,7 +70,7 @@ def add_asked(tx: Connection, ids: Iterable[int], at: datetime) -> None:
 
 def found_by_search(db: Database, ids: list[int]) -> None:
     """An agent reads the first few hits, and seldom more."""
-    db.write_soon(add_asked, ids[:_HITS_READ], now())
+    db.write_later(add_asked, ids[:_HITS_READ], now())
 
 
 def claim(tx: Connection, thread: str, answered_at: datetime) -> None:
