@@ -28,6 +28,7 @@ class Exporter:
 
     async def export(self, request: Export, caller: Caller) -> dict[str, int]:
         """Through a nameless file, so that a slow reader holds neither a snapshot nor much memory."""
+        await self._db.settled()
         with tempfile.TemporaryFile(dir=self._db.path.parent) as spool:
             counts = await self._db.read(self._write, request, spool, caller)
             spool.seek(0)
