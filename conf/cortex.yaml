@@ -86,13 +86,28 @@ search:
   fts5: true
   # Search by meaning. With false, the embedding model is neither downloaded nor loaded.
   vector: true
-  # A folder with the embedding model, in place of the download: tokenizer.json and onnx/model_quantized.onnx of
-  # Xenova/all-MiniLM-L6-v2. Relative to CORTEX_HOME.
-  model_folder: ""
   # How the two are joined: weighted (by their scores) or rrf (by their ranks).
   fusion: weighted
   # For rrf: a rank counts 1 / (fusion_k + rank), so a smaller number favours the first ranks.
   fusion_k: 60
+
+embedding:
+  # onnx (in the daemon's process), ollama, or openai (any server with OpenAI's /embeddings). A server is sent the text
+  # of every memory, query and prompt. After a change of model, all is embedded again in the background.
+  provider: onnx
+  # For onnx, a name at Hugging Face, or a folder that starts with /, ~ or ./ (in CORTEX_HOME). Otherwise the server's
+  # name for it.
+  model: Xenova/all-MiniLM-L6-v2
+  # The server. For ollama, http://127.0.0.1:11434 unless you name another; for openai, with any /v1.
+  url: ""
+  # The name of the daemon's environment variable that holds the server's key, such as OPENAI_API_KEY.
+  key_variable: ""
+  # How long a search waits for the server, up to 20s. After that, keywords answer until the server is quicker.
+  timeout: 1s
+  # What the model wants before a query and before a note, such as "query: " and "passage: " for e5. If empty, what an
+  # ONNX model's own files say.
+  query_prefix: ""
+  document_prefix: ""
 
 history:
   # Folders of transcripts to keep reading, besides those that `cortexctl setup` added. Example: [~/.codex/sessions]

@@ -95,7 +95,7 @@ class _Parts:
 
 def assemble(db: Database, options: settings.Settings, home: Path, consent: Consent) -> tuple[list[Feature], Hooks]:
     """The features, in the order in which work flows through their queues and an import loads their tables."""
-    parts = _Parts(db, options, consent, Semantic(db, options.search.vector, options.search.model_place(home)))
+    parts = _Parts(db, options, consent, Semantic(db, options, home))
     projects, semantic, writer, importance = parts.projects, parts.semantic, parts.writer, parts.importance
     watcher = Watcher(db, parts.history.transcripts, options.history.folders)
     finder = Finder(
@@ -136,9 +136,7 @@ def assemble(db: Database, options: settings.Settings, home: Path, consent: Cons
         outcomes.feature(),
         playbooks.feature(),
         Intelligence(db, projects, finder, parts.fitter, options.intelligence.tokens).feature(),
-        Backtest(
-            db.path.parent, lambda scratch: _Parts(scratch, options, consent, Semantic(scratch, False)).loop()
-        ).feature(),
+        Backtest(db.path.parent, lambda scratch: _Parts(scratch, options, consent, Semantic(scratch)).loop()).feature(),
         Retention(db, parts.history.queues(), options.history.keep_steps_days).feature(),
         Reindexer(db, writer, semantic.queue).feature(),
         parts.index.feature(),

@@ -1,5 +1,6 @@
 """Which memories bear on a task, and which of them so plainly that they are worth saying unasked."""
 
+import time
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from cortex_client.protocol import Playbook
 from cortexd.core.database import Connection, now
+from cortexd.core.redaction import redact
 from cortexd.graph import staleness, truth
 from cortexd.history import digests
 from cortexd.lessons import book, errors
@@ -36,7 +38,9 @@ class _Bar(NamedTuple):
 
 # Those for requests were chosen on the field sessions. Two requests can be the same and say nothing: "review this".
 _FOR_TEXT, _FOR_REQUEST = _Bar(0.45, 0.7, 1.2), _Bar(0.65, 0.82, 3.5)
-_READ_LENGTH = 500
+_READ_LENGTH, _REDACTED_LENGTH = 500, 8000
+# How much of a hook's 300 ms an embedding server may take.
+_UNASKED_SECONDS = 0.12
 _MOST_SESSIONS = 8
 _MOST_READ_CLOSELY = 2
 # Of an error's words.
@@ -64,7 +68,9 @@ class Fitter:
     def fits(self, db: Connection, reach: Reach, task: str, unasked_in: str | None = None) -> list[Fit]:
         """The best first, with at most one playbook. Unasked, in a session: only the strong, and none of its own."""
         least = _FOR_REQUEST.substance if unasked_in is not None else _FOR_TEXT.substance
-        probe = Probe(db, self._index, reach, requests.gist(requests.without_addresses(task), _READ_LENGTH))
+        start = redact(task[:_REDACTED_LENGTH])  # A hook's prompt comes as it was typed, and may go to a server.
+        until = None if unasked_in is None else time.monotonic() + _UNASKED_SECONDS
+        probe = Probe(db, self._index, reach, requests.gist(requests.without_addresses(start), _READ_LENGTH), until)
         near, playbooks = probe.nearest(reach), library.listed(db, reach)
         for type in ["lesson"] * (unasked_in is None) + ["playbook"] * bool(playbooks):  # Or notes may crowd them out.
             near |= probe.nearest(replace(reach, type=type))

@@ -17,10 +17,14 @@ from cortexd.core.database import now
 from cortexd.core.scheduler import When, next_run
 
 MAX_TEXT_BYTES = 1 << 20
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _LONGEST_DAYS = 36_500
 # Their case matters.
-_AS_WRITTEN = ("server.name", "database.path", "backup.folder", "search.model_folder")
+_AS_WRITTEN: tuple[str, ...] = ("server.name", "database.path", "backup.folder")
+_AS_WRITTEN += ("embedding.model", "embedding.query_prefix", "embedding.document_prefix")
+# A key may have been put there by mistake, and an error is logged.
+_NOT_QUOTED = ("embedding.url", "embedding.key_variable")
 
 
 class Server(Struct, frozen=True):
@@ -92,12 +96,21 @@ class Search(Struct, frozen=True):
     max_limit: Annotated[int, Meta(ge=1, le=1000)] = 100
     fts5: bool = True
     vector: bool = True
-    model_folder: str = ""
     fusion: Literal["weighted", "rrf"] = "weighted"
     fusion_k: Annotated[int, Meta(ge=1, le=10_000)] = 60
 
-    def model_place(self, home: Path) -> Path | None:
-        return home / os.path.expanduser(self.model_folder) if self.model_folder else None
+
+class Embedding(Struct, frozen=True):
+    provider: Literal["onnx", "ollama", "openai"] = "onnx"
+    model: Annotated[str, Meta(min_length=1)] = DEFAULT_MODEL
+    url: str = ""
+    key_variable: str = ""
+    timeout: timedelta = timedelta(seconds=1)
+    query_prefix: str = ""
+    document_prefix: str = ""
+
+    def folder(self, home: Path) -> Path | None:
+        return home / os.path.expanduser(self.model) if self.model.startswith(("/", "~", ".")) else None
 
 
 class History(Struct, frozen=True):
@@ -137,6 +150,7 @@ class Settings(Struct, frozen=True):
     memory: Memory = Memory()
     lifecycle: Lifecycle = Lifecycle()
     search: Search = Search()
+    embedding: Embedding = Embedding()
     history: History = History()
     brief: Brief = Brief()
     injection: Injection = Injection()
@@ -161,10 +175,15 @@ def load(home: Path, environment: Mapping[str, str]) -> Settings:
         try:
             sections.setdefault(section, {})[key] = _converted(name, value)
         except (ValueError, OverflowError) as error:
-            raise CortexError(f"{origin}: {name} cannot be {value!r}: {error}") from None
+            given = "that" if name in _NOT_QUOTED else repr(value)
+            raise CortexError(f"{origin}: {name} cannot be {given}: {error}") from None
     loaded = msgspec.convert(sections, Settings)
     if not (loaded.search.fts5 or loaded.search.vector):
         raise CortexError("search.fts5 and search.vector are both off, so nothing could be found; turn one on")
+    if loaded.embedding.provider == "openai" and not loaded.embedding.url:
+        raise CortexError("embedding.provider is openai, so embedding.url must name the server")
+    if loaded.embedding.provider == "onnx" and loaded.embedding.url:
+        raise CortexError("embedding.url names a server, so embedding.provider must be ollama or openai")
     return loaded
 
 
@@ -206,10 +225,10 @@ def _unknown(origin: str, name: str, known: Iterable[str]) -> CortexError:
 
 
 def _converted(name: str, value: Any) -> Any:
-    if TYPES[name] is timedelta:
-        return duration(str(value))
     if read := _READERS.get(name):
         return read(value)
+    if TYPES[name] is timedelta:
+        return duration(str(value))
     folded = value.lower() if isinstance(value, str) and name not in _AS_WRITTEN else value
     return msgspec.convert(folded, TYPES[name], strict=False)
 
@@ -258,10 +277,31 @@ def _folders(value: Any) -> tuple[str, ...]:
     return tuple(map(str, folders))
 
 
+def _url(value: Any) -> str:
+    if value and not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", str(value)):
+        raise ValueError("expected http:// or https://, a host and any path; for a key, see embedding.key_variable")
+    return str(value).rstrip("/")
+
+
+def _variable(value: Any) -> str:
+    if not re.fullmatch(r"([A-Z_][A-Z0-9_]*)?", str(value)):
+        raise ValueError("expected the name of an environment variable, such as OPENAI_API_KEY, and not the key")
+    return str(value)
+
+
+def _timeout(value: Any) -> timedelta:
+    if not timedelta() < (timeout := duration(str(value))) <= timedelta(seconds=20):
+        raise ValueError("expected more than 0, and at most 20s")
+    return timeout
+
+
 _READERS: dict[str, Callable[[Any], Any]] = {
     "database.pragma": _pragma,
     "backup.interval": _when,
     "mcp.tools": _tools,
     "lifecycle.archive_check_interval": _when,
     "history.folders": _folders,
+    "embedding.url": _url,
+    "embedding.key_variable": _variable,
+    "embedding.timeout": _timeout,
 }

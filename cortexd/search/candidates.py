@@ -84,7 +84,8 @@ class Earlier:
         for place, id in enumerate(sorted(changed, key=lambda id: (shared[id], cosines.get(id, 0.0)), reverse=True)):
             cosines.pop(id, None)
             if vector is not None and place < _MOST_EMBEDDED:
-                cosines[id] = float(self._semantic.embed_record(self._then[id]) @ vector)
+                own = self._semantic.embed_record(self._then[id])
+                cosines |= {} if own is None else {id: float(own @ vector)}
         return _described(self._view, np.array(list(self._then), np.intp), scores, cosines)
 
     def texts(self, ids: list[int]) -> dict[int, Text]:

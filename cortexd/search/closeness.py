@@ -26,12 +26,14 @@ class Closeness(Struct, frozen=True):
 
 
 class Probe:
-    def __init__(self, db: Connection, index: Index, reach: Reach, text: str) -> None:
+    def __init__(self, db: Connection, index: Index, reach: Reach, text: str, until: float | None = None) -> None:
+        """After that `time.monotonic()`, no server is waited for."""
+        self._until = until
         self._db, self._semantic, self._catalogue = db, index.semantic, index.catalogue
         view = self._catalogue.view(db, reach, asked := terms.telling(text)[:_MOST_TERMS])
         size, self._views = max(view.size, LEAST_SIZE), {reach: view}
         self._weights = {term: _weight(len(one.ids), size) for term, one in zip(asked, view.matches, strict=True)}
-        self._vector = self._semantic.embed(text) if asked else None
+        self._vector = self._semantic.embed(text, until) if asked else None
 
     def nearest(self, reach: Reach) -> dict[int, Closeness]:
         if not self._weights:
@@ -51,7 +53,7 @@ class Probe:
 
     def closeness_of(self, passage: str) -> Closeness:
         """This embeds it, in about 10 ms."""
-        vector = self._semantic.embed(passage)
+        vector = None if self._vector is None else self._semantic.embed(passage, self._until)
         cosine = None if vector is None or self._vector is None else float(vector @ self._vector)
         return self._closeness(terms.indexed(passage), cosine)
 

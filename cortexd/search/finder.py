@@ -76,6 +76,7 @@ class Finder:
         hits = await self._db.read(self._hits, request, reach, limit)
         if hits and caller.source == "agent" and not reach.as_of:
             self._on_shown([hit.id for hit in hits])
+        keywords_only |= self._index.semantic.status.state != "ready"  # A server may have failed this very query.
         return p.Found(hits, reach.names(), keywords_only, reach.as_of)
 
     async def ready(self) -> None:

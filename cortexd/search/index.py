@@ -23,10 +23,11 @@ class Index:
 
     def feature(self) -> Feature:
         return Feature(
-            tasks={"embeddings": self.semantic.run, "erasures": self._scrubs.run},
+            tasks={"model": self.semantic.keep_model, "embeddings": self.semantic.run, "erasures": self._scrubs.run},
             queues=[self.semantic.queue, self._scrubs],
             tables=[
-                Derived(table) for table in ("keyword", "keyword_instance", "past_keyword", "prompt_keyword", "vector")
+                Derived(table)
+                for table in ("keyword", "keyword_instance", "past_keyword", "prompt_keyword", "vector", "vector_model")
             ],
             checks={
                 "search_index": lambda project: self._db.write(keywords.check, project),

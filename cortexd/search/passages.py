@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-# In characters. On long talks and bug reports this found more than 1,000 did.
-_LENGTH, _OVERLAP = 600, 100
+# In characters. docs/embedders.md has the sizes that were tried; an overlap found less, and took more rows.
+_LENGTH = 400
 _TITLE_LENGTH = 80
 _SHORTEST = 40
 # The best place to cut comes first.
@@ -27,15 +27,9 @@ def split(title: str, content: str, fits: Callable[[str], bool]) -> Iterator[str
             length = length * 2 // 3
         if not start or whole[start:end].strip():
             yield passage
-        if end == len(whole):
-            return
-        start = _word_after(whole, end - length * _OVERLAP // _LENGTH, end)
+        start = end
 
 
 def _break(text: str, least: int, most: int) -> int:
     ends = ([found.end() for found in pattern.finditer(text, least, most)] for pattern in _BREAKS)
     return next(filter(None, ends), [most])[-1]
-
-
-def _word_after(text: str, least: int, most: int) -> int:
-    return found.end() if (found := _BREAKS[-1].search(text, least, most)) else least

@@ -1,59 +1,57 @@
-"""Search by meaning: the model's life, the embedding queue, and the vectors on disk and in memory."""
+"""Search by meaning: keeping a model at hand, and its vectors in step with the observations."""
 
 import asyncio
 import contextlib
 import functools
-import itertools
 import logging
 import sys
+import time
 from pathlib import Path
-from typing import NamedTuple
 
-import anyio.to_thread
 import numpy as np
 
+from cortex_client.errors import CortexError
 from cortex_client.protocol import ModelStatus
+from cortexd.core import heap, settings
 from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Result
 from cortexd.core.log import describe
 from cortexd.core.queue import Queue
-from cortexd.search import embedder, passages, stored
-from cortexd.search.embedder import Embedder, Vector
+from cortexd.search import embedders, stored, turns
+from cortexd.search.arrays import with_room
+from cortexd.search.embedder import BusyError, Vector
+from cortexd.search.model import Model
+from cortexd.search.stored import Stored
 from cortexd.search.vectors import Vectors
-from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
 _log = logging.getLogger(__name__)
 
 _BATCH = 16
-_RETRY_SECONDS = 300
+# The first pause and the longest, before a model is tried again.
+_SERVER_PAUSES, _ONNX_PAUSES = (0.5, 15.0), (20.0, 300.0)
+# A server that goes down so often over the same texts is taken to be brought down by one of them.
+_MOST_OUTAGES = 3
 _LOADING_SECONDS = 5
-# Beyond each observation's first. With the default model, a fresh save waits about half a second for these.
-_PASSAGES_A_TURN = 32
-# Ends the key of a job that goes on after the passages that are stored.
-_MORE = "+"
-
-
-class _Part(NamedTuple):
-    """The passages of an observation that are embedded in one turn, after so many that are done."""
-
-    record: Record
-    done: int
-    texts: list[str]
-    has_more: bool
 
 
 class Semantic:
-    def __init__(self, db: Database, enabled: bool, folder: Path | None = None) -> None:
-        self.status = ModelStatus(embedder.NAME, "loading" if enabled else "off", None)
-        self.vectors = Vectors(embedder.DIMENSIONS)
+    def __init__(self, db: Database, options: settings.Settings | None = None, home: Path = Path()) -> None:
+        """Without options, it is off."""
+        self._db, self._home, self._enabled = db, home, bool(options and options.search.vector)
+        self._options = options.embedding if options else settings.Embedding()
+        self.status = ModelStatus(self._options.model, "loading" if self._enabled else "off", None)
+        self.vectors = Vectors(1)
+        """Replaced whenever the model turns out to be another."""
         self.queue = Queue(db, "embeddings", self._embed, _BATCH)
-        self.queue.paused = None if enabled else "search.vector is off"
-        self._db, self._enabled, self._folder = db, enabled, folder
-        self._model: Embedder
-        self._stored = stored.Stored(embedder.NAME, embedder.DIMENSIONS)
-        self._settled = asyncio.Event()
+        self.queue.paused = None if self._enabled else "search.vector is off"
+        self._model: Model | None = None
+        self._stored: Stored | None = None
+        """Of the model whose vectors are in memory."""
+        self._lacking = np.zeros(0, bool)
+        """By id, what had no vector when those were loaded, and still has none."""
+        self._loop, self._settled, self._ready = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
 
     def add(self, tx: Connection, id: int) -> None:
         if self._enabled:
@@ -64,101 +62,150 @@ class Semantic:
         if not keep_stored:
             stored.delete(tx, id)
         tx.after_commit(lambda: self.vectors.discard(id))
+        tx.after_commit(lambda: self._tick_off(id))
 
-    def embed(self, query: str) -> Vector | None:
-        return self._model.embed(query) if self.status.state == "ready" else None
+    def embed(self, query: str, until: float | None = None) -> Vector | None:
+        """For a thread, since it may wait for a server: until that `time.monotonic()`, or for `embedding.timeout`.
 
-    def embed_record(self, record: Record) -> Vector:
-        return self._model.embed(f"{record.title}\n{record.content}")
+        Unless the time was too short, `status` says why there is no vector by the time that this returns.
+        """
+        return model.query(query, until) if (model := self._model) else None
+
+    def embed_record(self, record: Record) -> Vector | None:
+        """Of as much of its start as the model reads."""
+        return model.note(f"{record.title}\n{record.content}") if (model := self._model) else None
 
     def nearest_put_away(self, db: Connection, query: Vector, reach: Reach, limit: int) -> dict[int, float]:
-        cosines = [(float((matrix @ query).max()), id) for id, matrix in self._stored.put_away(db, reach)]
+        rows = self._stored.put_away(db, reach) if self._stored else []
+        cosines = [(float((matrix @ query).max()), id) for id, matrix in rows]
         return {id: cosine for cosine, id in sorted(cosines)[-limit:]}
 
     async def check(self, project: str | None) -> Result:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self.settled(), _LOADING_SECONDS)
-        if self.status.state == "unavailable":
-            offline = "Connect to the network, or copy the model to a folder and name that in search.model_folder."
-            remedy = f"{'Mend the folder.' if self._folder else offline} It is tried again every five minutes."
-            return "warning", f"Search uses keywords only: {self.status.error}", remedy
-        return "ok", f"{embedder.NAME} is {self.status.state}.", ""
+        if (status := self.status).state == "unavailable":
+            return "warning", f"Search uses keywords only: {status.error}", self._remedy()
+        progress = f", and has embedded {status.done:,} of {status.total:,}" if status.done < status.total else ""
+        return "ok", f"{status.name} is {status.state}{progress}.", ""
 
     async def settled(self) -> None:
         """Wait until the model is ready, or known not to be."""
         await self._settled.wait()
 
     async def run(self) -> None:
-        try:
-            if not self._enabled:
-                return
-            await self._load_model()
-            await self._load_vectors()
-            self.status.state, self.status.error, self.queue.paused = "ready", None, None
-        finally:
-            self._settled.set()
-        await self.queue.run()
+        if self._enabled:
+            await self._ready.wait()
+            await self.queue.run()
 
-    async def _load_model(self) -> None:
+    async def keep_model(self) -> None:
         """Being offline is no fault of the daemon's: keywords answer meanwhile."""
-        while True:
+        pause, longest = pauses = _ONNX_PAUSES if self._options.provider == "onnx" else _SERVER_PAUSES
+        while self._enabled:
+            began = time.monotonic()
             try:
-                self._model = await anyio.to_thread.run_sync(Embedder, self._folder, abandon_on_cancel=True)
-                return
+                await self._use_model()
             except Exception as error:
-                self.status.state, self.status.error = "unavailable", describe(error)
-                self.queue.paused = "the embedding model is unavailable"
-                _log.warning(
-                    "searching by keywords only, since %s cannot be loaded: %s", embedder.NAME, self.status.error
-                )
+                self._report(error)
             self._settled.set()
-            await asyncio.sleep(_RETRY_SECONDS)
+            pause = pauses[0] if time.monotonic() - began > 2 * longest else pause
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, longest)
+        self._settled.set()
 
-    async def _load_vectors(self) -> None:
-        self.vectors = Vectors(self._stored.dimensions, 2 * await self._db.read(self._stored.count_passages))
+    async def _use_model(self) -> None:
+        """Until it fails."""
+        failed = asyncio.Event()
+
+        def on_fault(error: BaseException) -> None:
+            self._report(error)
+            self._loop.call_soon_threadsafe(failed.set)
+
+        model = Model(await embedders.start(self._options, self._home), self._options, on_fault)
+        try:
+            await model.calibrate(self._db)
+            if (rows := Stored(model.calibration.key, model.calibration.dimensions)) != self._stored:
+                await self._load_vectors(rows)
+            if self.status.error:
+                _log.info("%s is ready", self.status.name)
+            self._model, self.status.state, self.status.error, self.queue.paused = model, "ready", None, None
+            self._ready.set()
+            self._settled.set()
+            heap.trim_soon()
+            await failed.wait()
+        finally:
+            self._model = None
+            await model.close()
+
+    def _report(self, error: BaseException) -> None:
+        if (cause := describe(error)) != self.status.error:
+            _log.warning("searching by keywords only, since %s is unavailable: %s", self.status.name, cause)
+        self.status.state, self.status.error = "unavailable", cause
+        self.queue.paused = "the embedding model is unavailable"
+
+    def _remedy(self) -> str:
+        if self._options.provider != "onnx":
+            return "Start the server, or mend the `embedding` settings. It is tried again within 15 seconds."
+        offline = "Connect to the network, or copy the model to a folder and name that in embedding.model."
+        mend = "Mend the folder." if self._options.folder(self._home) else offline
+        return f"{mend} It is tried again within five minutes."
+
+    async def _load_vectors(self, rows: Stored) -> None:
+        room = 2 * await self._db.read(rows.count_passages)
+
+        def begin(tx: Connection) -> None:
+            self._stored, self.vectors, self._lacking = None, Vectors(rows.dimensions, room), np.zeros(0, bool)
+            self.status.done = self.status.total = 0
+
+        await self._db.write(begin)
         below = sys.maxsize
-        while below := await self._db.write(self._load_block, below):
+        while below := await self._db.write(self._load_block, rows, below):
             pass
+        self._stored = rows
 
-    def _load_block(self, tx: Connection, below: int) -> int:
+    def _load_block(self, tx: Connection, rows: Stored, below: int) -> int:
         """Runs as a write so that no edit slips in between. Whatever lacks a sound vector is queued."""
-        block = self._stored.block(tx, below)
+        block = rows.block(tx, below)
         if block.ids:
             self.vectors.put_many(np.array(block.ids), np.array(block.counts), block.passages)
-        self.queue.put_last(tx, *block.missing)
+        if block.missing:
+            self.queue.put_last(tx, *block.missing)
+            self._lacking = with_room(self._lacking, max(block.missing) + 1)
+            self._lacking[block.missing] = True
+        self.status.done += len(block.ids)
+        self.status.total += len(block.ids) + len(block.missing)
         return block.rest_below
 
+    def _tick_off(self, id: int) -> None:
+        if id < len(self._lacking) and self._lacking[id]:
+            self._lacking[id] = False
+            self.status.done += 1
+
     async def _embed(self, keys: list[str]) -> None:
-        parts = await self._db.read(self._plan, keys)
-        made = [[await asyncio.to_thread(self._model.embed, text) for text in part.texts] for part in parts]
-        await self._db.write(self._store, parts, made)
+        """While the model is away the jobs wait, so an outage costs them none of their attempts."""
+        outages = 0
+        while True:
+            while not (model := self._model) or model.has_failed or not (rows := self._stored):
+                self._ready.clear()
+                await self._ready.wait()
+            parts = await self._db.read(turns.plan, rows, keys, model.fits)
+            try:
+                made = await model.passages([text for part in parts for text in part.texts])
+                break
+            except Exception as error:
+                outages += not isinstance(error, BusyError)
+                if not model.has_failed or outages >= _MOST_OUTAGES:
+                    notes = ", ".join(f"#{part.record.id}" for part in parts)
+                    raise CortexError(f"{notes} cannot be embedded: {describe(error)}") from None
+        await self._db.write(self._store, rows, parts, made)
+        heap.trim_soon()
 
-    def _plan(self, db: Connection, keys: list[str]) -> list[_Part]:
-        begun = {int(key) for key in keys if not key.endswith(_MORE)}
-        parts, spare = [], _PASSAGES_A_TURN
-        for record in _live(db, list({int(key.removesuffix(_MORE)) for key in keys})):
-            done = 0 if record.id in begun else len(self._stored.of(db, record.id))
-            wanted, texts = spare + (not done), []
-            if wanted:
-                cut = passages.split(record.title, record.content, self._model.fits)
-                texts = list(itertools.islice(cut, done, done + wanted + 1))
-            parts.append(part := _Part(record, done, texts[:wanted], not wanted or len(texts) > wanted))
-            spare -= len(part.texts) - (not done)
-        return parts
-
-    def _store(self, tx: Connection, parts: list[_Part], made: list[list[Vector]]) -> None:
-        current = {one.id: (one.title, one.content) for one in _live(tx, [part.record.id for part in parts])}
-        for (record, done, _, has_more), vectors in zip(parts, made, strict=True):
-            earlier = self._stored.of(tx, record.id)[:done]
-            # One that was edited meanwhile is in the queue again.
-            if current.get(record.id) != (record.title, record.content) or len(earlier) < done:
-                continue
-            if vectors:
-                self._stored.put(tx, record.id, matrix := np.vstack([earlier, *vectors]))
-                tx.after_commit(functools.partial(self.vectors.put, record.id, matrix))
-            if has_more:
-                self.queue.put_last(tx, f"{record.id}{_MORE}")
-
-
-def _live(db: Connection, ids: list[int]) -> list[Record]:
-    return [record for record in observations.several(db, ids) if record.state == "live"]
+    def _store(self, tx: Connection, rows: Stored, parts: list[turns.Part], made: Vector) -> None:
+        if rows != self._stored:
+            raise CortexError("the model changed while it was at work")
+        for part, passages in turns.whole(tx, rows, parts, made):
+            if part.texts:
+                rows.put(tx, part.record.id, passages)
+                tx.after_commit(functools.partial(self.vectors.put, part.record.id, passages))
+                tx.after_commit(functools.partial(self._tick_off, part.record.id))
+            if part.has_more:
+                self.queue.put_last(tx, part.next_job())

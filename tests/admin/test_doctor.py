@@ -12,7 +12,7 @@ import pytest
 
 from cortex_client.protocol import Watch
 from cortexd.admin.storage import file_system
-from cortexd.search import embedder
+from cortexd.core.settings import DEFAULT_MODEL
 from tests.sandbox import ROOT, eventually
 from tests.transcripts import Transcript
 
@@ -149,15 +149,15 @@ def test_a_network_home_is_known_by_its_mount():
 
 @pytest.mark.usefixtures("with_model")
 def test_without_a_network_it_says_so_until_it_is_given_a_folder(box):
-    (downloaded,) = (ROOT / ".cache/huggingface/hub").glob(f"models--{embedder.NAME.replace('/', '--')}/snapshots/*")
+    (downloaded,) = (ROOT / ".cache/huggingface/hub").glob(f"models--{DEFAULT_MODEL.replace('/', '--')}/snapshots/*")
     box.run("cortexctl", "stop")
     box.env |= {"HF_HOME": str(box.home / "empty"), "HF_HUB_OFFLINE": "1"}
     box.ctl("save", "Car maintenance", "The automobile needs new tyres")
-    assert "search.model_folder" in unwell(box)["model"]
+    assert "embedding.model" in unwell(box)["model"]
     found = box.run("cortexctl", "search", "tyres")
     assert ("Car maintenance" in found.stdout, "keywords only" in found.stderr) == (True, True)
-    (box.store / "cortex.yaml").write_text("search:\n  model_folder: ~/My Model")
-    assert "has no onnx/model_quantized.onnx" in unwell(box, "--fix")["model"]
+    (box.store / "cortex.yaml").write_text("embedding:\n  model: ~/My Model")
+    assert "has no onnx/model.onnx" in unwell(box, "--fix")["model"]
     shutil.copytree(downloaded, box.home / "My Model")
     assert unwell(box, "--fix") == {}
     box.run("cortexctl", "wait")

@@ -25,13 +25,12 @@ def stored_passages(box):
 
 @pytest.mark.parametrize("limit", [100, 1000])
 @pytest.mark.parametrize("gaps", [[""], [" "], ["。"], ["\r\n"], [" ", ". ", "", "\n\n", " "], [" " * 900, "", "", ""]])
-def test_every_word_is_in_a_passage_that_fits(gaps, limit):
+def test_all_of_a_text_is_in_passages_that_fit(gaps, limit):
     words = [f"<{number}>" for number in range(300)]
     content = "".join(word + gaps[number % len(gaps)] for number, word in enumerate(words))
     cut = list(passages.split("Title", content, lambda text: len(text) <= limit))
     assert all(len(text) <= limit and text.startswith("Title\n") for text in cut)
-    joined = "\0".join(cut)
-    assert [word for word in words if word not in joined] == []
+    assert "".join("".join(text.removeprefix("Title\n") for text in cut).split()) == "".join(content.split())
 
 
 def test_a_text_that_fits_is_left_as_it_is():
@@ -58,6 +57,6 @@ def test_the_largest_note_lets_a_fresh_one_by_and_goes_on_after_a_stop(box, cort
     cortex.call(Save("Garage", CAR))
     eventually(lambda: found(cortex, "vehicle repair") == ["Garage"])
     cortex.stop_daemon()
-    assert (begun := stored_passages(box)[large]) < 400
+    assert (begun := stored_passages(box)[large]) < 600
     cortex.call(GetStatus())
     assert eventually(lambda: stored_passages(box)[large] - begun) > 0

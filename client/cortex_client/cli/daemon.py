@@ -41,6 +41,8 @@ def _show(found: Status) -> None:
     for model in found.models:
         meanwhile = "" if model.state == "ready" else ", so search uses keywords only"
         say(f"  model       {model.name} is {model.state}{meanwhile}{f' ({model.error})' if model.error else ''}")
+        if model.done < model.total:
+            say(f"  embedded    {model.done:,} of {model.total:,}; the rest are found by keywords meanwhile")
     say("  tasks       " + ", ".join(f"{task.name} {task.state}" for task in found.tasks))
     say("  queued      " + ", ".join(f"{queue.name} {queue.pending:,}" for queue in found.queues))
     for schedule in found.schedules:

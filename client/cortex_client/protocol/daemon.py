@@ -31,6 +31,9 @@ class ModelStatus(Struct):
     state: str
     """loading, ready, unavailable or off"""
     error: str | None
+    done: int = 0
+    total: int = 0
+    """The observations that there were when it was loaded, of which `done` have its vectors."""
 
 
 class ScheduleStatus(Struct):

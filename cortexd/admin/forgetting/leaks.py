@@ -23,7 +23,7 @@ _STRUCTURAL = re.compile(
     r"|retired|agent|tried|commits|source_sessions"
 )
 _NOT_TEXT = re.compile(
-    r"sqlite_.*|.*keyword.*|vector|audit.*|identity|change|schedule|lesson_origin|import_name"
+    r"sqlite_.*|.*keyword.*|vector.*|audit.*|identity|change|schedule|lesson_origin|import_name"
     r"|project.*|checkout|watched_folder"
 )
 _NAMES = """SELECT name FROM project UNION ALL SELECT name FROM project_alias UNION ALL SELECT folder FROM checkout
