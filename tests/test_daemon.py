@@ -107,7 +107,7 @@ def test_a_damaged_store_is_named_and_kept(box):
 
 
 def test_a_full_disk_refuses_the_save_and_shows_in_status(box, cortex):
-    with subprocess.Popen(["sh", "-c", "ulimit -f 2000; exec cortexd"], env=box.env, stderr=subprocess.PIPE) as daemon:
+    with subprocess.Popen(["sh", "-c", "ulimit -f 4000; exec cortexd"], env=box.env, stderr=subprocess.PIPE) as daemon:
         daemon.stderr.readline()
         saved = []
         with pytest.raises(CortexError, match="cannot write"):
