@@ -56,7 +56,7 @@ class Load:
     def ingest(self) -> None:
         client = self.box.client()
         for folder in itertools.chain([DATA / "claude-code/projects", DATA / "codex/sessions"], self._history()):
-            self._insist(client, p.Ingest([str(folder)]), lambda done, total: done and self.reading.set())
+            self._insist(client, p.Ingest([str(folder)]), lambda progress: progress.done and self.reading.set())
             self.reading.set()
             self.folders.append(folder)
             if self.over.is_set():
