@@ -14,6 +14,8 @@ from tests.full.isolation import isolated
 from tests.full.programs import program
 from tests.sandbox import eventually
 
+pytestmark = pytest.mark.timeout(600)
+
 FAILS, PASSES = "python -m pytest", "PYTHONPATH=src python -m pytest"
 ERROR, FIX = "No module named 'ledger'", "PYTHONPATH=src"
 

@@ -9,6 +9,8 @@ from tests.full.agents import in_some_session
 from tests.full.gemini import Gemini
 from tests.full.opencode import OpenCode
 
+pytestmark = loop.pytestmark
+
 
 @pytest.mark.parametrize(
     "scenario",

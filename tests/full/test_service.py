@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -60,10 +61,12 @@ def test_a_hook_activates_the_daemon_which_reports_and_keeps_the_socket(box, req
             assert "No daemon" in box.run("cortexctl", "stop").stderr
             box.run("cortex-hook", "codex", stdin=json.dumps({"hook_event_name": "Stop"}))
             assert [heard.recv(100) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
+            # A manager keeps reading. What does not fit in the socket's short queue is lost.
+            rest = ThreadPoolExecutor().submit(set, iter(lambda: heard.recv(100), b"STOPPING=1"))
             assert box.pid() == service.pid
             box.mcp().start().call("mem_save", title="Kept", content="under systemd")
         finally:
             service.terminate()
-    eventually(lambda: heard.recv(100) == b"STOPPING=1")
+    assert rest.result() <= {b"WATCHDOG=1"}
     assert (service.returncode, (box.store / "cortexd.sock").exists()) == (0, True)
     assert box.ctl("search", "systemd")  # With the manager gone, a client starts the daemon.
