@@ -16,8 +16,10 @@ from pathlib import Path
 
 from bench import reading
 from bench.speed import notes, stores
-from bench.speed.hooks import FAILING, FIX, Hooks
+from bench.speed.hooks import FAILING, Hooks
 from bench.speed.timing import spread, timed
+from cortexd.history import transcript
+from cortexd.history.model import Cursor
 from tests.transcripts import Transcript
 
 # An agent waits for its model between calls. This one is far quicker than any that is real.
@@ -60,33 +62,43 @@ def _with_other_ids(text, copy):
     return _UNIQUE.sub(lambda id: b"%08x" % random.Random(b"%d %s" % (copy, id[0])).getrandbits(32), text)
 
 
+def parsed_alone(folder):
+    """The first stage by itself, in this process: from up to 20 MB of the files to redacted steps."""
+    done, start = 0, time.process_time()
+    for path in transcript.find(str(folder)):
+        batch = transcript.read(path, Cursor())
+        while not batch.at_end:
+            batch = transcript.read(path, batch.cursor)
+        if (done := done + batch.cursor.offset) > 20e6:
+            break
+    return round(done / 1e6 / (time.process_time() - start), 1)
+
+
 def measure(box, options):
     hooks, mcp, folder, size = Hooks(box), box.mcp().start(), box.home / "history", options.megabytes * 1e6
     written = copied(options.transcripts, folder, size) if options.transcripts else synthetic(box, folder, size)
     questions = itertools.cycle(query for query, _ in notes.questions(options.size, 1000))
-    for query in itertools.islice(questions, 20):
-        mcp.call("mem_search", query=query)
-    hook_times, search_times, answers, pid = [], [], [], box.pid()
+    mcp.call("mem_search", query=next(questions))
+    hook_times, search_times, pid = [], [], box.pid()
     before, start = reading.cpu_seconds(pid), time.monotonic()
     command = ["cortexctl", "ingest", folder, "--json"]
     with subprocess.Popen(command, env=box.env, cwd=box.folder, stdout=subprocess.PIPE) as ingest:
-        while ingest.poll() is None or len(answers) < 2:
-            took, said = hooks.command("PreToolUse", 100 * len(answers), FAILING)
-            hook_times.append(took)
-            answers.append(FIX in said)
+        while ingest.poll() is None or not hook_times:
+            hook_times.append(hooks.command("PreToolUse", 4 * len(hook_times), FAILING))
             search_times.append(timed(mcp.call, "mem_search", query=next(questions))[0])
             time.sleep(PAUSE_SECONDS)
         seconds, counts = time.monotonic() - start, json.load(ingest.stdout)
-    assert box.ctl("status")["healthy"]
+    assert (ingest.returncode, box.ctl("status")["healthy"]) == (0, True)
     return {
         "transcripts": "recorded" if options.transcripts else "synthetic",
         "megabytes": round(written / 1e6),
         **{name: counts[name] for name in ("sessions", "steps", "skipped")},
         "mb_per_second": round(written / 1e6 / seconds, 1),
+        "parsed_mb_per_second": parsed_alone(folder),
         "cpu_seconds": round(reading.cpu_seconds(pid) - before, 1),
-        "calls": len(answers),
+        "calls": len(hook_times),
         "hook": spread(hook_times),
-        "hooks_answered": round(sum(answers) / len(answers), 2),
+        "hooks_answered": hooks.answered(),
         "search": spread(search_times),
     }
 

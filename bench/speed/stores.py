@@ -1,6 +1,7 @@
 """Stores of synthetic notes, loaded by `cortexctl import` and kept in a folder for the next run."""
 
 import contextlib
+import functools
 import shutil
 import sqlite3
 
@@ -41,6 +42,7 @@ def _lend_vectors(db, lender):
     )
 
 
+@functools.cache
 def _built(kept, size):
     """It grows from the largest that is kept, and is brought up to today's format and model."""
     have = max((int(file.stem) for file in kept.glob("*.db") if int(file.stem) <= size), default=0)

@@ -1,5 +1,6 @@
 """Times in milliseconds, and the measures that every system is given alike."""
 
+import math
 import statistics
 import time
 
@@ -12,7 +13,7 @@ def timed(action, *arguments, **options):
 
 
 def spread(times):
-    p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    p95 = sorted(times)[math.ceil(0.95 * len(times)) - 1]
     return {"p50": round(statistics.median(times), 2), "p95": round(p95, 2)}
 
 
