@@ -51,12 +51,12 @@ def _serve(home: Path, inherited: list[int] | None) -> bool:
     import uvloop
 
     from cortexd.api.server import turn_away
-    from cortexd.core import allocator, log
+    from cortexd.core import heap, log
     from cortexd.main import run
 
     gc.freeze()
     gc.enable()
-    allocator.share_one_arena()
+    heap.share_one_arena()
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         uvloop.run(run(tenure))

@@ -135,6 +135,7 @@ def assemble(db: Database, options: settings.Settings, home: Path, consent: Cons
         Why(db, projects, finder).feature(),
         outcomes.feature(),
         playbooks.feature(),
+        Feature(tasks={"advice": parts.advice.prepare}),
         Intelligence(db, projects, finder, parts.fitter, options.intelligence.tokens).feature(),
         Backtest(db.path.parent, lambda scratch: _Parts(scratch, options, consent, Semantic(scratch)).loop()).feature(),
         Retention(db, parts.history.queues(), options.history.keep_steps_days).feature(),

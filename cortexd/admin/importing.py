@@ -16,6 +16,7 @@ from cortex_client.errors import CortexError
 from cortex_client.protocol import Imported, ImportEngram, ImportJson
 from cortexd.admin import rows, sources
 from cortexd.admin.engram import conversion, shapes
+from cortexd.core import heap
 from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature
 from cortexd.core.offload import offload
@@ -69,6 +70,8 @@ class Importer:
             return await self._db.write(self._load, found, caller.report)
         except CortexError as error:
             raise CortexError(f"{error}; nothing was imported", error.code) from None
+        finally:
+            heap.trim_soon()
 
     def _scratch_prefix(self) -> str:
         return f"{self._db.path.name}-importing-"

@@ -22,6 +22,7 @@ from cortexd.lessons.running import Running
 from cortexd.memory import showings
 from cortexd.memory.importance import Importance
 from cortexd.store.projects import Projects
+from cortexd.store.reach import Reach
 
 _MOST_THREADS = 100
 _OCCASIONS = {"briefed": "brief", "prompted": "prompt"}
@@ -62,6 +63,13 @@ class Advice:
         self._fitter = fitter
         self._db, self._projects, self._importance, self._options = db, projects, importance, options
         self._threads: OrderedDict[str, _Thread] = OrderedDict()
+        self._session_started = asyncio.Event()
+
+    async def prepare(self) -> None:
+        """Once a session has its brief. The first look at a large store takes longer than a prompt's hook waits."""
+        await self._session_started.wait()
+        if self._options.injection.tokens:
+            await self._db.read(self._fitter.fits, Reach(()), "")
 
     async def at_start(self, moment: Moment, occasion: brief.Occasion, is_new_context: bool = True) -> Said:
         def compose(db: Connection) -> tuple[str, str, list[Line]]:
@@ -71,6 +79,7 @@ class Advice:
         if is_new_context and occasion == "continuation":
             self._db.write_soon(showings.begin_context, moment.thread)
         project, text, told = await self._db.read(compose)
+        self._session_started.set()
         self._note(moment, project, "briefed", text, [line.observation_id for line in told])
         return Said(text, signatures=frozenset(signature for line in told for signature in line.signatures))
 

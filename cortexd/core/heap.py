@@ -4,8 +4,15 @@ import asyncio
 import ctypes
 
 _CALM_SECONDS = 1.0
+_M_ARENA_MAX = -8
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # Other C libraries neither have it nor need it.
 _due: list[asyncio.TimerHandle] = []
+
+
+def share_one_arena() -> None:
+    """Before any thread starts. Each would get an arena of its own, and keep the most that it ever needed."""
+    if _trim:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def trim_soon() -> None:

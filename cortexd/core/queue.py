@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from cortex_client.errors import CortexError
 from cortex_client.protocol import QueueStatus
-from cortexd.core import allocator
 from cortexd.core.database import Connection, Database, marks, now
 from cortexd.core.log import describe
 
@@ -19,7 +18,6 @@ _log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 4
 _FIRST_RETRY = timedelta(seconds=0.5)
 POLL_SECONDS = 0.02
-_MUCH_WORK = 10
 # Longer than the slowest saves take. A queue that is never left in peace still runs a batch twice a second.
 _LULL_SECONDS, _MOST_LULLS = 0.01, 50
 
@@ -61,16 +59,11 @@ class Queue:
         tx.executemany("DELETE FROM job WHERE queue = ? AND key = ?", ((self.name, str(key)) for key in keys))
 
     async def run(self) -> None:
-        batches = 0
         while True:
             await self._lull()
             if jobs := await self._db.read(self._due):
                 await self._work(jobs)
-                batches += 1
                 continue
-            if batches >= _MUCH_WORK:
-                allocator.give_back()
-                batches = 0
             retrying = (await self.status()).pending
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), _FIRST_RETRY.total_seconds() if retrying else None)
