@@ -6,7 +6,7 @@ import numpy as np
 
 from cortexd.core.database import Connection, marks
 from cortexd.search import keywords, past, ranking
-from cortexd.search.arrays import Ids, Mask, Scores, at, top
+from cortexd.search.arrays import Ids, Mask, Scores, at
 from cortexd.search.catalogue import View
 from cortexd.search.index import Index
 from cortexd.search.periods import Period
@@ -38,11 +38,11 @@ class Today:
         if self._query.period:
             pools.append(allowed & _saved_in(view, self._query.period))
             lists.append(np.flatnonzero(pools[1])[: -depth - 1 : -1])
+        whole = self._whole() if by_words else np.zeros(0, np.intp)
+        lists.append(_best(whole, bm25, depth))
         for pool in pools:
             if by_words:
-                ids = np.flatnonzero(pool & (bm25 > 0))
-                ids = ids[top(bm25[ids], depth)]
-                lists.append(ids[np.argsort(-bm25[ids], kind="stable")])
+                lists.append(_best(np.flatnonzero(pool & (bm25 > 0)), bm25, depth))
             if vector is not None:
                 lists.append(vectors.nearest(vector, pool, depth))
         best = np.concatenate([ids[:_WITH_NEIGHBOURS] for ids in lists])
@@ -50,13 +50,21 @@ class Today:
         ids = np.unique(np.concatenate([*lists, before, after, at(view.before, before), at(view.after, after)]))
         ids = ids[at(allowed, ids)]
         cosines = {} if vector is None else vectors.cosines(vector, ids)
-        return _described(view, ids, view.scores(ids), cosines)
+        return _described(view, ids, view.scores(ids), cosines, np.isin(ids, whole))
 
     def texts(self, ids: list[int]) -> dict[int, Text]:
         """Of those that this snapshot has: the indexes may be a moment ahead of it."""
         sql = f"""SELECT id, substr(observation.content, 1, 64), keyword.title, substr(keyword.content, 1, ?)
                   FROM observation CROSS JOIN keyword ON keyword.rowid = id WHERE id IN ({marks(ids)})"""
         return {id: Text(*text) for id, *text in self._db.execute(sql, (READ_LENGTH, *ids))}
+
+    def _whole(self) -> Ids:
+        """Stop words have no postings in memory: theirs would be the longest, and the slowest to fetch."""
+        having = self._view.having_all()
+        if not having.any() or set(self._query.words) <= set(self._query.terms):
+            return np.flatnonzero(having)
+        ids = keywords.having_all(self._db, self._query.words)
+        return ids[at(having, ids)]
 
 
 class Earlier:
@@ -86,7 +94,9 @@ class Earlier:
             if vector is not None and place < _MOST_EMBEDDED:
                 own = self._semantic.embed_record(self._then[id])
                 cosines |= {} if own is None else {id: float(own @ vector)}
-        return _described(self._view, np.array(list(self._then), np.intp), scores, cosines)
+        words, texts = set(self._query.words), self.texts(list(self._then)).values()
+        whole = np.array([words <= {*text.title.split(), *text.content.split()} for text in texts], bool)
+        return _described(self._view, np.array(list(self._then), np.intp), scores, cosines, whole)
 
     def texts(self, ids: list[int]) -> dict[int, Text]:
         return {id: Text(self._then[id].content[:64], *keywords.columns(self._then[id])) for id in ids}
@@ -99,11 +109,18 @@ class Earlier:
         return vectors.cosines(vector, np.array([*near, *also], np.intp)) | put_away
 
 
+def _best(ids: Ids, scores: Scores, limit: int) -> Ids:
+    """The very best first. Of equals, the newer are kept."""
+    if len(ids) > limit:
+        ids = ids[scores[ids] >= np.partition(scores[ids], -limit)[-limit]]
+    return ids[np.argsort(scores[ids], kind="stable")[: -limit - 1 : -1]]
+
+
 def _saved_in(view: View, period: Period) -> Mask:
     return ranking.timely(view.times[: len(view.allowed)], period) > ranking.IN_TIME
 
 
-def _described(view: View, ids: Ids, words: Scores, cosines: dict[int, float]) -> Candidates:
+def _described(view: View, ids: Ids, words: Scores, cosines: dict[int, float], whole: Mask) -> Candidates:
     """`ids` are in order."""
 
     def places(others: Ids) -> Ids:
@@ -121,4 +138,5 @@ def _described(view: View, ids: Ids, words: Scores, cosines: dict[int, float]) -
         places(at(view.before, ids)),
         places(at(view.after, ids)),
         at(view.asks, ids),
+        whole,
     )

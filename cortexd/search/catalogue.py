@@ -67,8 +67,12 @@ class View(NamedTuple):
         return dict(zip(ids.tolist(), scores[ids].tolist(), strict=True))
 
     def having_all(self) -> Mask:
-        ids = np.concatenate([match.ids for match in self.matches])
-        return np.equal(np.bincount(ids, minlength=len(self.allowed)), len(self.matches))
+        ids, *others = sorted((match.ids for match in self.matches), key=len)
+        for other in others:
+            ids = ids[at(other, np.searchsorted(other, ids)) == ids]
+        having = np.zeros(len(self.allowed), bool)
+        having[ids] = True
+        return having
 
     def scores(self, ids: Ids) -> Scores:
         """A row for each term, and a column for each of the observations."""

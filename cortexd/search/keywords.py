@@ -3,8 +3,11 @@
 import sqlite3
 from collections.abc import Iterable
 
+import numpy as np
+
 from cortexd.core.database import Connection, marks
 from cortexd.search import terms
+from cortexd.search.arrays import Ids
 from cortexd.search.bm25 import TITLE_WEIGHT
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
@@ -61,6 +64,12 @@ def best(db: Connection, match: str, reach: Reach, limit: int, table: str = "key
               FROM {table} CROSS JOIN observation ON observation.id = {table}.rowid
               WHERE {table} MATCH ? AND {condition} ORDER BY score DESC, {table}.rowid DESC LIMIT ?"""
     return dict(db.execute(sql, (match, *values, limit)).fetchall())
+
+
+def having_all(db: Connection, words: list[str]) -> Ids:
+    """Of any project."""
+    sql = "SELECT group_concat(rowid) FROM keyword WHERE keyword MATCH ?"
+    return np.fromstring(db.value(sql, joined(dict.fromkeys(words), "AND")) or "", np.intp, sep=",")
 
 
 def newest(db: Connection, groups: list[list[str]], reach: Reach, limit: int) -> list[int]:

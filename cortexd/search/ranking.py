@@ -21,7 +21,7 @@ WEIGHTS = {
     "date": 1.0,
     "length": 0.4,
     "phrase": 0.25,
-    "whole": 0.2,
+    "whole": 0.5,
     "label": 0.4,
 }
 # Boosts decide between hits that fit about equally. Together they change a score by at most this share.
@@ -56,6 +56,8 @@ class Candidates(NamedTuple):
     after: Ids
     """The places of those next to it in its sitting, or -1."""
     asks: Mask
+    whole: Mask
+    """It has every word of the query, stop words too."""
 
 
 class Ranked(Struct, frozen=True):
@@ -128,6 +130,7 @@ def _by_score(some: Candidates, dates: Scores) -> dict[str, Scores]:
         "neighbour": (around - own) / (around.max() or 1),
         "answer": _of(alone * some.asks, some.before, 0),
         "session": best_of[sittings],
+        "whole": some.whole.astype(np.float32),
         "date": dates,
         "length": some.lengths / (some.lengths + 1),
     }

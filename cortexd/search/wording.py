@@ -1,4 +1,4 @@
-"""What only a hit's text can show, read for the best few: its phrases, its small words, and what it opens with."""
+"""What only a hit's text can show, read for the best few: its phrases, and what it opens with."""
 
 import itertools
 import re
@@ -25,7 +25,6 @@ class Reader:
         pairs = {f" {a} {b} ": min(rarity.get(a, 0.0), rarity.get(b, 0.0)) for a, b in itertools.pairwise(query.words)}
         self._pairs = sorted((pair for pair in pairs.items() if pair[1]), key=lambda pair: -pair[1])[:_MOST_COMPARED]
         self._rarity = sum(sorted(rarities)[-_MOST_COMPARED:])
-        self._words = [f" {word} " for word in dict.fromkeys(query.words)]
         self._terms = set(query.terms)
 
     def signals(self, text: Text) -> dict[str, float]:
@@ -35,6 +34,5 @@ class Reader:
         label = terms.telling(found[1]) if (found := _LABEL.match(text.opening)) else []
         return {
             "phrase": min(sum(worth for pair, worth in self._pairs if pair in words) / self._rarity, 1.0),
-            "whole": float(all(word in words for word in self._words)),
             "label": float(bool(label) and self._terms.issuperset(label)),
         }
