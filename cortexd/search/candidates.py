@@ -20,6 +20,8 @@ from cortexd.store.reach import Reach
 
 # The neighbours of this many of the best by words, and by meaning, are candidates too.
 _WITH_NEIGHBOURS = 20
+# So many of those with every term are read for the query's stop words.
+_MOST_CHECKED = 300
 # Earlier texts have no stored vector. This many are embedded for one search, at about 20 ms each.
 _MOST_EMBEDDED = 12
 
@@ -33,12 +35,14 @@ class Today:
 
     def gather(self, vector: Vector | None, by_words: bool, depth: int) -> Candidates:
         view, vectors = self._view, self._semantic.vectors
-        allowed = view.having_all() if self._query.needs_all else view.allowed
+        allowed = view.allowed
+        if self._query.needs_all:
+            allowed = np.bincount(view.having_all(), minlength=len(allowed)) > 0
         bm25, lists, pools = view.bm25(), list[Ids](), [allowed]
         if self._query.period:
             pools.append(allowed & _saved_in(view, self._query.period))
             lists.append(np.flatnonzero(pools[1])[: -depth - 1 : -1])
-        whole = self._whole() if by_words else np.zeros(0, np.intp)
+        whole = self._whole(bm25) if by_words else np.zeros(0, np.intp)
         lists.append(_best(whole, bm25, depth))
         for pool in pools:
             if by_words:
@@ -58,13 +62,12 @@ class Today:
                   FROM observation CROSS JOIN keyword ON keyword.rowid = id WHERE id IN ({marks(ids)})"""
         return {id: Text(*text) for id, *text in self._db.execute(sql, (READ_LENGTH, *ids))}
 
-    def _whole(self) -> Ids:
+    def _whole(self, bm25: Scores) -> Ids:
         """Stop words have no postings in memory: theirs would be the longest, and the slowest to fetch."""
-        having = self._view.having_all()
-        if not having.any() or set(self._query.words) <= set(self._query.terms):
-            return np.flatnonzero(having)
-        ids = keywords.having_all(self._db, self._query.words)
-        return ids[at(having, ids)]
+        ids = self._view.having_all()
+        if len(ids) and (small := list(set(self._query.words) - set(self._query.terms))):
+            return np.array(keywords.having(self._db, small, _best(ids, bm25, _MOST_CHECKED).tolist()), np.intp)
+        return ids
 
 
 class Earlier:
@@ -132,7 +135,8 @@ def _described(view: View, ids: Ids, words: Scores, cosines: dict[int, float], w
         words,
         np.array([match.rarity for match in view.matches], np.float32),
         np.array([cosines.get(id, np.nan) for id in ids.tolist()], np.float32),
-        at(view.lengths, ids) / view.usual_length,
+        at(view.lengths, ids),
+        view.usual_length,
         at(view.times, ids),
         at(view.sittings, ids),
         places(at(view.before, ids)),

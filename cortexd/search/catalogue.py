@@ -66,13 +66,11 @@ class View(NamedTuple):
         ids = ids[top(scores[ids], limit)]
         return dict(zip(ids.tolist(), scores[ids].tolist(), strict=True))
 
-    def having_all(self) -> Mask:
+    def having_all(self) -> Ids:
         ids, *others = sorted((match.ids for match in self.matches), key=len)
         for other in others:
             ids = ids[at(other, np.searchsorted(other, ids)) == ids]
-        having = np.zeros(len(self.allowed), bool)
-        having[ids] = True
-        return having
+        return ids
 
     def scores(self, ids: Ids) -> Scores:
         """A row for each term, and a column for each of the observations."""

@@ -31,7 +31,7 @@ Boost = Callable[[Connection, list[int], datetime], Mapping[int, float]]
 MAX_QUERY_BYTES = 16 << 10
 _CANDIDATES = 100
 # Boosts are small, so they are worked out only for this many times the limit.
-_BOOSTED_DEPTH = 3
+_BOOSTED_DEPTH = 2
 _READ_CLOSELY = 40
 _SNIPPET_LENGTH = 300
 # A model that is in the cache loads within this time; a download takes longer, and keywords answer meanwhile.
@@ -104,7 +104,8 @@ class Finder:
         if not reach.as_of:  # Boosts come from use up to today, which says nothing of an earlier date.
             ranked = self._boosted(db, ranked[: _BOOSTED_DEPTH * limit], at)
         records = {record.id: record for record in observations.several(db, [hit.id for hit in ranked[:limit]])}
-        return [_hit(db, records[hit.id], hit, reach.as_of, request.in_full) for hit in ranked[:limit]]
+        gone = {} if reach.as_of else staleness.gone(db, list(records))
+        return [_hit(db, records[one.id], one, reach.as_of, request, gone.get(one.id, [])) for one in ranked[:limit]]
 
     def _ranked(self, db: Connection, asked: Query, reach: Reach, limit: int) -> list[Ranked]:
         index = self._index
@@ -131,7 +132,7 @@ def check_size(name: str, text: str) -> None:
         raise CortexError(f"the {name} is over the limit of 16 KiB", "too_large")
 
 
-def _hit(db: Connection, today: Record, ranked: Ranked, as_of: datetime | None, in_full: bool) -> p.Hit:
+def _hit(db: Connection, today: Record, ranked: Ranked, as_of: datetime | None, request: p.Search, gone: list[str]) -> p.Hit:
     record = observations.as_of(db, today, as_of) if as_of else today
     return p.Hit(
         record.id,
@@ -143,12 +144,12 @@ def _hit(db: Connection, today: Record, ranked: Ranked, as_of: datetime | None, 
         record.kind,
         record.scope,
         record.created_at,
-        why={part: round(share, 4) for part, share in ranked.parts.items() if round(share, 4)},
+        why={part: rounded for part, share in ranked.parts.items() if share and (rounded := round(share, 4))},
         linked_from=ranked.linked_from,
         standing=truth.standing(db, record.id, as_of or now()),
         since=_fate(db, record, today) if as_of else None,
-        observation=record.public() if in_full else None,
-        stale=[] if as_of else staleness.gone(db, [record.id]).get(record.id, []),
+        observation=record.public() if request.in_full else None,
+        stale=gone,
     )
 
 

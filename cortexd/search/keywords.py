@@ -3,11 +3,8 @@
 import sqlite3
 from collections.abc import Iterable
 
-import numpy as np
-
 from cortexd.core.database import Connection, marks
 from cortexd.search import terms
-from cortexd.search.arrays import Ids
 from cortexd.search.bm25 import TITLE_WEIGHT
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
@@ -66,10 +63,11 @@ def best(db: Connection, match: str, reach: Reach, limit: int, table: str = "key
     return dict(db.execute(sql, (match, *values, limit)).fetchall())
 
 
-def having_all(db: Connection, words: list[str]) -> Ids:
-    """Of any project."""
-    sql = "SELECT group_concat(rowid) FROM keyword WHERE keyword MATCH ?"
-    return np.fromstring(db.value(sql, joined(dict.fromkeys(words), "AND")) or "", np.intp, sep=",")
+def having(db: Connection, words: list[str], among: list[int]) -> list[int]:
+    """By their text: for a stop word, that is quicker than the index."""
+    has = "(instr(' ' || content || ' ', ?) OR instr(' ' || title || ' ', ?))"
+    sql = f"SELECT rowid FROM keyword WHERE rowid IN ({marks(among)}){f' AND {has}' * len(words)}"
+    return db.column(sql, *among, *(f" {word} " for word in words for _ in range(2)))
 
 
 def newest(db: Connection, groups: list[list[str]], reach: Reach, limit: int) -> list[int]:

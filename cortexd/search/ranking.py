@@ -12,16 +12,18 @@ from cortexd.search.arrays import Ids, Mask, Scores
 from cortexd.search.periods import Period
 from cortexd.search.query import Query
 
+# Rounded from a fit on LoCoMo, and held against coding sessions and synthetic notes. `docs/benchmarks.md` has what
+# each is worth.
 WEIGHTS = {
     "keywords": 1.0,
-    "meaning": 0.6,
+    "meaning": 0.5,
     "neighbour": 0.6,
-    "answer": 0.4,
+    "answer": 0.5,
     "session": 0.5,
     "date": 1.0,
     "length": 0.4,
-    "phrase": 0.25,
-    "whole": 0.5,
+    "phrase": 0.3,
+    "whole": 0.6,
     "label": 0.4,
 }
 # Boosts decide between hits that fit about equally. Together they change a score by at most this share.
@@ -29,8 +31,12 @@ MOST_BOOST = 0.2
 _SCALE = 1 / (sum(WEIGHTS.values()) * (1 + MOST_BOOST))
 # Over 400 coding memories, queries on other subjects reached cosines of 0.12 to 0.29; paraphrases mostly pass 0.32.
 CLOSE_COSINE = 0.32
-# What sharing all of the query's words would add to the cosine. Half of them are enough by themselves.
-_WORDS_WORTH = 0.2
+# A long text has more chances to be close. From this many characters to four times as many, the bar rises by so much.
+_SHORT, _BAR_FOR_LONG = 500, 0.12
+# What all of the query's words add to the cosine, and the share that is enough by itself. The rare ones weigh most.
+_WORDS_WORTH, _ENOUGH_WORDS = 0.3, 0.45
+# The best match of words gets full credit only if it has this share of the query. Otherwise meaning decides more.
+_FULL_CREDIT = 0.5
 _DAY = 86_400
 _YEAR = 365.2425 * _DAY
 # Things are written down after they happen. The day before stands for other time zones.
@@ -49,7 +55,7 @@ class Candidates(NamedTuple):
     cosines: Scores
     """NaN while it, or the query, has no vector."""
     lengths: Scores
-    """1 is usual."""
+    usual_length: float
     times: Ids
     sittings: Ids
     before: Ids
@@ -118,7 +124,8 @@ def _by_score(some: Candidates, dates: Scores) -> dict[str, Scores]:
     own = some.words.sum(axis=0)
     # A note often leaves its subject to those just before it, or after.
     around = np.maximum.reduce([some.words, *(_of(some.words, side, 0) for side in _sides(some))]).sum(axis=0)
-    words = own / (own.max() or 1)
+    least = _FULL_CREDIT * some.rarities.sum()
+    words = own / max(own.max(), least)
     cosines = np.maximum(some.cosines, 0) / np.nanmax(np.append(some.cosines, CLOSE_COSINE))
     meaning, is_embedded = np.nan_to_num(cosines), ~np.isnan(cosines)
     alone = np.where(is_embedded, (words + meaning) / 2, words)
@@ -127,12 +134,12 @@ def _by_score(some: Candidates, dates: Scores) -> dict[str, Scores]:
     return {
         "keywords": words * np.where(is_embedded, 1, 1 + WEIGHTS["meaning"] / WEIGHTS["keywords"]),
         "meaning": meaning,
-        "neighbour": (around - own) / (around.max() or 1),
+        "neighbour": (around - own) / max(around.max(), least),
         "answer": _of(alone * some.asks, some.before, 0),
         "session": best_of[sittings],
         "whole": some.whole.astype(np.float32),
         "date": dates,
-        "length": some.lengths / (some.lengths + 1),
+        "length": some.lengths / (some.lengths + some.usual_length),
     }
 
 
@@ -157,9 +164,10 @@ def _are_related(some: Candidates, query: Query, in_period: Mask) -> Mask:
     # For what was saved in the period, its name counts as one word in common.
     others = np.array([term not in query.period_terms for term in query.terms])
     in_time = in_period * (has[others].sum(axis=0) + 1) / (others.sum() + 1)
-    by_words = (np.maximum(has.mean(axis=0), in_time) >= 1 / 3) | (has.sum(axis=0) >= 3)
-    share = np.maximum(has.mean(axis=0), in_time)
-    by_both = (share >= 1 / 2) | (some.cosines + _WORDS_WORTH * share >= CLOSE_COSINE)
+    share = np.maximum(some.rarities @ has / some.rarities.sum(), in_time)
+    by_words = share >= np.where(has.sum(axis=0) >= 3, 1 / 5, 1 / 3)
+    bar = CLOSE_COSINE + _BAR_FOR_LONG * np.clip(np.log2(np.maximum(some.lengths, 1) / _SHORT) / 2, 0, 1)
+    by_both = (share >= _ENOUGH_WORDS) | (some.cosines + _WORDS_WORTH * share >= bar)
     sure = np.where(np.isnan(some.cosines), by_words, by_both)
     beside_one = np.logical_or.reduce([_of(sure, side, False) for side in _sides(some)])
     related: Mask = sure | _of(sure & some.asks, some.before, False) | (beside_one & has.any(axis=0))
