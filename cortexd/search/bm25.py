@@ -6,7 +6,7 @@ from collections import Counter
 from cortexd.search.arrays import Scores
 
 TITLE_WEIGHT = 2
-_K1, _B = 1.2, 0.4
+_K1, _B = 1.2, 0.6
 # A young store is taken to be this large, or each of its words would seem common.
 LEAST_SIZE = 100
 

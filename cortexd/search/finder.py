@@ -132,7 +132,9 @@ def check_size(name: str, text: str) -> None:
         raise CortexError(f"the {name} is over the limit of 16 KiB", "too_large")
 
 
-def _hit(db: Connection, today: Record, ranked: Ranked, as_of: datetime | None, request: p.Search, gone: list[str]) -> p.Hit:
+def _hit(
+    db: Connection, today: Record, ranked: Ranked, as_of: datetime | None, request: p.Search, gone: list[str]
+) -> p.Hit:
     record = observations.as_of(db, today, as_of) if as_of else today
     return p.Hit(
         record.id,

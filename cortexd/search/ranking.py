@@ -16,13 +16,13 @@ from cortexd.search.query import Query
 # each is worth.
 WEIGHTS = {
     "keywords": 1.0,
-    "meaning": 0.5,
+    "meaning": 0.7,
     "neighbour": 0.6,
     "answer": 0.5,
     "session": 0.5,
     "date": 1.0,
-    "length": 0.4,
-    "phrase": 0.3,
+    "length": 0.3,
+    "phrase": 0.5,
     "whole": 0.6,
     "label": 0.4,
 }
@@ -139,7 +139,7 @@ def _by_score(some: Candidates, dates: Scores) -> dict[str, Scores]:
         "session": best_of[sittings],
         "whole": some.whole.astype(np.float32),
         "date": dates,
-        "length": some.lengths / (some.lengths + some.usual_length),
+        "length": np.minimum(some.lengths / some.usual_length, 1),
     }
 
 
