@@ -161,10 +161,11 @@ def _are_related(some: Candidates, query: Query, in_period: Mask) -> Mask:
     has: Mask = some.words > 0
     if query.needs_all:
         return np.asarray(has.all(axis=0))
-    # For what was saved in the period, its name counts as one word in common.
+    # The name of a period is not looked for in the text. For what was saved in it, it counts as one word in common.
     others = np.array([term not in query.period_terms for term in query.terms])
     in_time = in_period * (has[others].sum(axis=0) + 1) / (others.sum() + 1)
-    share = np.maximum(some.rarities @ has / some.rarities.sum(), in_time)
+    weights = some.rarities * others if others.any() else some.rarities
+    share = np.maximum(weights @ has / weights.sum(), in_time)
     by_words = share >= np.where(has.sum(axis=0) >= 3, 1 / 5, 1 / 3)
     bar = CLOSE_COSINE + _BAR_FOR_LONG * np.clip(np.log2(np.maximum(some.lengths, 1) / _SHORT) / 2, 0, 1)
     by_both = (share >= _ENOUGH_WORDS) | (some.cosines + _WORDS_WORTH * share >= bar)
