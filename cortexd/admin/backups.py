@@ -11,7 +11,7 @@ from cortex_client.errors import CortexError
 from cortex_client.protocol import Backup, MakeBackup
 from cortexd.core import copies, settings
 from cortexd.core.database import Connection, Database
-from cortexd.core.feature import Caller, Feature
+from cortexd.core.feature import Caller, Feature, Result
 from cortexd.core.scheduler import Schedule
 
 REPLACED = "replaced"
@@ -22,12 +22,15 @@ class Backups:
     def __init__(self, db: Database, folder: Path, options: settings.Backup) -> None:
         self._db, self._folder, self._options = db, folder, options
         self._turn = asyncio.Lock()
+        self._origin = _origin(db.path)
+        self._check_origin()
 
     def feature(self) -> Feature:
         schedules = [Schedule(self._db, "backup", self._options.interval, self._rotate)] if self._options.keep else []
         return Feature(
             {MakeBackup: self.make},
             schedules=schedules,
+            vitals={"origin": lambda project: asyncio.to_thread(self._check_origin)},
             checks={"backups": lambda project: self._db.read(self._check, project)},
             turn=self._turn,
         )
@@ -57,6 +60,19 @@ class Backups:
         with copies.reading(self._db.path) as source:
             return copies.make(source, file)
 
+    def _check_origin(self) -> Result:
+        """A store that is deleted or emptied is made anew without a word, so which one it was is noted beside it."""
+        file = origin_file(self._db.path)
+        if self._origin and _noted_origin(self._db.path) != self._origin:
+            if of_noted_store(self._db.path, self._folder):
+                cause = (
+                    f"{self._db.path} is not the store that was there before, which was deleted, emptied or replaced."
+                )
+                return "error", cause, f"`cortexctl backup restore` brings that back. To keep this one, delete {file}."
+            with contextlib.suppress(OSError):  # A disk that cannot be written has a check of its own.
+                file.write_text(self._origin)
+        return "ok", "The store has not been lost or replaced.", ""
+
     def _check(self, db: Connection, project: str | None) -> tuple[str, str, str]:
         found, origin = restorable(self._folder), db.value("SELECT origin FROM identity")
         if not found:
@@ -82,6 +98,22 @@ def listed(folder: Path) -> list[Backup]:
 def restorable(folder: Path) -> list[Backup]:
     """Without the stores that a restore has replaced, which the user did not want."""
     return [backup for backup in listed(folder) if backup.occasion != REPLACED]
+
+
+def origin_file(store: Path) -> Path:
+    return Path(f"{store}-origin")
+
+
+def of_noted_store(store: Path, folder: Path) -> list[Backup]:
+    """The backups of the store that belongs in this place, whichever is there now."""
+    noted = _noted_origin(store)
+    return [backup for backup in restorable(folder) if _origin(Path(backup.path)) == noted] if noted else []
+
+
+def _noted_origin(store: Path) -> str:
+    with contextlib.suppress(OSError):
+        return origin_file(store).read_text(errors="replace").strip()
+    return ""
 
 
 def _origin(file: Path) -> str | None:

@@ -25,7 +25,7 @@ def run(home: Path, action: str, argument: str = "") -> bytes:
             case "backups":
                 return msgspec.json.encode(backups.listed(folder))
             case "choose":
-                return msgspec.json.encode(restoring.chosen(folder, argument))
+                return msgspec.json.encode(restoring.chosen(store, folder, argument))
             case "restore":
                 _take_over(home)
                 return msgspec.json.encode(restoring.restore(store, folder, backups.described(Path(argument))))

@@ -12,15 +12,16 @@ from cortexd.admin import backups
 from cortexd.core import audit, copies, migration
 
 
-def chosen(folder: Path, named: str) -> Backup:
-    """The one that is named, or the latest that is sound."""
+def chosen(store: Path, folder: Path, named: str) -> Backup:
+    """The one that is named, or the latest that is sound. Those of a lost store come before its successor's."""
     if named:
         if not (file := next((one for one in (Path(named), folder / named) if one.is_file()), None)):
             raise CortexError(f"there is no file {named}; `cortexctl backup list` names the backups", "not_found")
         if fault := _fault(file):
             raise CortexError(f"{file} cannot be restored: {fault}", "bad_file")
         return backups.described(file.absolute())
-    if not (sound := next((one for one in backups.restorable(folder) if not _fault(Path(one.path))), None)):
+    wanted = [*backups.of_noted_store(store, folder), *backups.restorable(folder)]
+    if not (sound := next((one for one in wanted if not _fault(Path(one.path))), None)):
         remedy = "to start anew, move the store's file aside and run `cortexctl setup`, which reads the history again"
         raise CortexError(f"{folder} has no sound backup; name one, or {remedy}", "not_found")
     return sound
@@ -36,6 +37,7 @@ def restore(store: Path, folder: Path, backup: Backup) -> Restored:
         for rest in (Path(f"{store}-wal"), Path(f"{store}-shm"), audit.head_file(store)):
             rest.unlink(missing_ok=True)
         incoming.replace(store)
+        backups.origin_file(store).unlink(missing_ok=True)
     finally:
         incoming.unlink(missing_ok=True)
     return Restored(backup, str(aside) if aside else None)

@@ -69,7 +69,9 @@ class Hooks:
             for path in (event.transcript_path, event.agent_transcript_path) if event.name in _POSTING_EVENTS else ():
                 if path:
                     await self._watcher.post(path)
-        if event.name == "Stop" and event.session_id:
+        if event.name in ("SessionStart", "UserPromptSubmit", "Stop"):
+            self._pulse.hook_ran(event.agent)
+        if event.name == "Stop" and event.session_id and event.transcript_path:  # An ephemeral session has none.
             self._pulse.turn_ended(event.agent, redact(event.session_id))
 
     async def _said(self, event: Event, has_left: Callable[[], bool]) -> Said:

@@ -17,6 +17,7 @@ _LATELY = timedelta(days=7)
 # A session that was opened and closed again leaves less than this.
 _TELLING_BYTES = 32 << 10
 _SILENT = "Sessions are happening but nothing is captured"
+_TURNS = "(SELECT * FROM heard_session WHERE session_id != agent)"
 
 
 class Pulse:
@@ -30,10 +31,14 @@ class Pulse:
             checks={"hooks": lambda project: self._db.read(self._check_hooks, project)},
         )
 
+    def hook_ran(self, agent: str) -> None:
+        """It is noted under the agent's name, in place of a session's id."""
+        self._db.write_soon(Connection.run, "REPLACE INTO heard_session VALUES (?, ?, ?)", agent, agent, now())
+
     def turn_ended(self, agent: str, session_id: str) -> None:
         def note(tx: Connection) -> None:
             tx.run("REPLACE INTO heard_session VALUES (?, ?, ?)", session_id, agent, now())
-            older = "SELECT session_id FROM heard_session WHERE agent = ? ORDER BY at DESC LIMIT -1 OFFSET ?"
+            older = f"SELECT session_id FROM {_TURNS} WHERE agent = ? ORDER BY at DESC LIMIT -1 OFFSET ?"
             tx.run(f"DELETE FROM heard_session WHERE session_id IN ({older})", agent, _IN_A_ROW)
 
         self._db.write_soon(note)
@@ -43,7 +48,7 @@ class Pulse:
             "If the agent writes transcripts, their format may be new: upgrade Cortex. `cortexctl logs` may say more."
         )
         is_reading = db.value("SELECT 1 FROM job WHERE queue = 'transcripts'")
-        unseen = """SELECT agent FROM heard_session AS heard WHERE at > ? AND session_id NOT IN (SELECT id FROM session)
+        unseen = f"""SELECT agent FROM {_TURNS} AS heard WHERE at > ? AND session_id NOT IN (SELECT id FROM session)
                     GROUP BY agent HAVING count(*) >= ? AND min(at) < ?
                     AND min(at) > (SELECT coalesce(max(active_at), '') FROM session WHERE agent = heard.agent)"""
         if agent := db.value(unseen, now() - _LATELY, _IN_A_ROW, now() - _TIME_TO_READ * bool(is_reading)):
@@ -60,15 +65,23 @@ class Pulse:
 
     def _check_hooks(self, db: Connection, project: str | None) -> Result:
         sql = """SELECT count(*) FROM session WHERE agent = :agent AND started_at > max(
-                     (SELECT max(since) FROM watched_folder),
-                     (SELECT coalesce(max(at), '') FROM heard_session WHERE agent = :agent)
+                     :since, (SELECT coalesce(max(at), '') FROM heard_session WHERE agent = :agent)
                  )"""
+        folders = db.execute("SELECT path, since FROM watched_folder ORDER BY since").fetchall()
+        connected = {agent: since for folder, since in folders for agent in _agents_in(db, folder)}
         for agent in self._with_hooks:
-            if (unheard := db.execute(sql, {"agent": agent}).fetchone()[0]) >= _IN_A_ROW:
+            if (unheard := db.execute(sql, {"agent": agent, "since": connected.get(agent)}).fetchone()[0]) >= _IN_A_ROW:
                 review = "Review them with /hooks in Codex, which skips them until then. " * (agent == "codex")
                 cause = f"No hook has run in the last {unheard:,} sessions of {agent}, so it is told nothing unasked."
                 return "warning", cause, f"{review}`cortexctl setup {agent}` puts back any that are missing."
         return "ok", "No agent's sessions go by without them.", ""
+
+
+def _agents_in(db: Connection, folder: str) -> set[str]:
+    """By its latest transcripts."""
+    sql = "SELECT cursor FROM transcript WHERE instr(path, ?) = 1 AND cursor NOT NULL ORDER BY stamp DESC LIMIT ?"
+    cursors = db.column(sql, f"{os.path.realpath(folder)}/", _IN_A_ROW)
+    return {session.agent for one in cursors if (session := msgspec.msgpack.decode(one, type=Cursor).session)}
 
 
 def _is_unintelligible(db: Connection, folder: str) -> bool:

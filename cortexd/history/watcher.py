@@ -51,7 +51,7 @@ class Watcher:
         if os.path.isfile(folder):
             raise CortexError(f"{folder} is a file, not a folder", "invalid")
         if request.remove:
-            await self._db.write(Connection.run, "DELETE FROM watched_folder WHERE path = ?", folder)
+            await self._db.write(_unwatch, folder)
         else:
             await self._db.write(Connection.insert, "watched_folder", {"path": folder, "since": now()}, "DO NOTHING")
         self._folders_changed.set()
@@ -151,6 +151,11 @@ def _present(folders: Iterable[str]) -> dict[str, tuple[int, bool]]:
         with contextlib.suppress(OSError):
             found[folder] = os.stat(folder).st_ino, opencode.is_data_folder(folder)
     return found
+
+
+def _unwatch(tx: Connection, folder: str) -> None:
+    tx.run("DELETE FROM watched_folder WHERE path = ?", folder)
+    tx.run("UPDATE transcript SET posted_at = NULL WHERE instr(path, ?) = 1", f"{os.path.realpath(folder)}/")
 
 
 def _grown(db: Connection, found: list[tuple[str, str]]) -> list[str]:

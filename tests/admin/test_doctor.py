@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from cortex_client.protocol import Watch
+from cortex_client.protocol import Wait, Watch
 from cortexd.admin.storage import file_system
 from cortexd.core.settings import DEFAULT_MODEL
 from tests.sandbox import ROOT, eventually
@@ -48,7 +48,11 @@ def test_a_new_installation_is_well_and_raises_no_alarm(box):
 def test_sessions_that_leave_nothing_are_noticed_and_said_once(box):
     box.pid()
     for _ in range(3):
-        box.hook("Stop", session_id=str(uuid.uuid4()))
+        box.hook("Stop", "codex", session_id=str(uuid.uuid4()), transcript_path=None)
+    assert unwell(box) == {}
+    (unknown := box.home / "new.format").touch()
+    for _ in range(3):
+        box.hook("Stop", session_id=str(uuid.uuid4()), transcript_path=unknown)
     eventually(lambda: not box.ctl("status", check=False)["healthy"])
     assert "nothing is captured" in unwell(box)["capture"]
     assert "nothing is captured" in eventually(lambda: alarm(box))
@@ -76,8 +80,24 @@ def test_sessions_whose_hooks_do_not_run_are_noticed(box, cortex, session):
     *_, last = (Transcript(box.home / "history", box.folder, live=True).recovers() for _ in range(3))
     box.run("cortexctl", "wait")
     assert "No hook has run in the last 3 sessions of claude-code" in unwell(box)["hooks"]
-    box.hook("Stop", session_id=last.id)
+    cortex.call(Watch(str(box.home / "of-another-agent")))
+    assert "hooks" in unwell(box)
+    box.hook("UserPromptSubmit", session_id=last.id, prompt="Go on")
     eventually(lambda: not unwell(box))
+
+
+def test_an_agent_that_was_removed_is_neither_missed_nor_followed(box, cortex):
+    for folder in ("history", "of-another-agent"):
+        cortex.call(Watch(str(box.home / folder)))
+    posted = Transcript(box.home / "history", box.folder, live=True).recovers()
+    box.hook("PreCompact", session_id=posted.id, transcript_path=posted.path)
+    for _ in range(2):
+        Transcript(box.home / "history", box.folder, live=True).recovers()
+    assert eventually(lambda: cortex.call(Wait()) and "hooks" in unwell(box))
+    cortex.call(Watch(str(box.home / "history"), remove=True))
+    posted.add("user", "Look into zebrafish")
+    cortex.call(Wait())
+    assert (unwell(box), box.files_with("zebrafish")) == ({}, [])
 
 
 @pytest.mark.parametrize("harm", ["DELETE FROM keyword", "UPDATE keyword_data SET block = x'00' WHERE id > 10"])
@@ -139,6 +159,22 @@ def test_a_store_that_has_vanished_under_the_daemon_is_noticed(box):
     (box.store / "cortex.db").unlink()
     assert box.pid() != pid
     assert "another store" in unwell(box)["backups"]
+    assert "not the store that was there" in eventually(lambda: alarm(box))
+    (box.store / "cortex.db-origin").unlink()
+    assert box.ctl("status")["healthy"]
+
+
+def test_a_store_that_was_emptied_is_restored_although_its_successor_has_a_backup(box):
+    box.ctl("save", "Kept", "in the backup")
+    box.ctl("backup")
+    box.run("cortexctl", "stop")
+    (box.store / "cortex.db").write_bytes(b"")
+    empty = box.ctl("backup")["path"]
+    assert list(unwell(box)) == ["origin"]
+    box.ctl("backup", "restore", "--yes")
+    assert (unwell(box), len(box.ctl("search", "kept"))) == ({}, 1)
+    box.ctl("backup", "restore", empty, "--yes")
+    assert unwell(box) == {}
 
 
 def test_a_network_home_is_known_by_its_mount():

@@ -46,7 +46,10 @@ def finding(box, *options):
 @linux
 def test_it_is_installed_once_and_goes_with_the_last_agent(box):
     box.env |= {"https_proxy": "http://dev:hunter2@proxy.example", "CORTEX_SOME_API_KEY": "hunter2"}
-    assert "with CORTEX_SEARCH_VECTOR" in setup(box, "cursor", "claude-code").stdout
+    box.env |= {"CORTEX_BACKUP_FOLDER": str(box.home / "ann@corp"), "HF_ENDPOINT": "http://dev:hunter2@127.0.0.1"}
+    preview = setup(box, "cursor", "claude-code").stdout
+    assert "with CORTEX_BACKUP_FOLDER, CORTEX_SEARCH_VECTOR" in preview
+    assert "without CORTEX_SOME_API_KEY, HF_ENDPOINT, https_proxy" in preview
     assert f"ListenStream={box.store}/cortexd.sock\n" in units(box)["cortexd.socket"]
     assert f'Environment="CORTEX_HOME={box.store}"\n' in units(box)["cortexd.service"]
     assert "hunter2" not in units(box)["cortexd.service"]

@@ -16,6 +16,9 @@ from cortex_client.cli import history
 from cortex_client.cli.main import cli
 from cortex_client.protocol import ListWatched
 from cortex_client.setup.agents import NAMES
+from cortex_client.setup.entries import Server
+from cortex_client.setup.json_document import Json
+from cortex_client.setup.settings_file import Edit, SettingsFile
 from tests.sandbox import BIN, eventually
 from tests.transcripts import Transcript
 
@@ -328,3 +331,41 @@ def test_a_hook_that_works_is_not_reworded_or_doubled(box, command):
     file.write_text(trusted := file.read_text().replace(installed(file, "Stop"), start + ending))
     run(box, "codex")
     assert file.read_text() == trusted
+
+
+def test_a_matcher_of_the_users_on_cortexs_hook_stays(box, settings):
+    setup(box)
+    limited = json.loads(settings.read_text())
+    limited["hooks"]["SessionStart"][0]["matcher"] = "startup"
+    settings.write_text(text := json.dumps(limited))
+    assert box.ctl("doctor", "--fix")["status"] == "ok"
+    assert ("nothing to change" in setup(box), settings.read_text()) == (True, text)
+
+
+def test_codexs_reviews_follow_the_users_own_hooks_as_those_move_up(box):
+    run(box, "codex")
+    hooks, config = box.home / ".codex/hooks.json", box.home / ".codex/config.toml"
+    defined = json.loads(hooks.read_text())
+    defined["hooks"]["PreToolUse"] += [{"hooks": [{"command": name}]} for name in ("on", "new", "off")]
+    defined["hooks"]["Stop"][0]["hooks"].append({"command": "beside"})
+    hooks.write_text(json.dumps(defined))
+    with config.open("a") as file:
+        for place, name in {"0:0": "cortex", "1:0": "on", "3:0": "off"}.items():
+            file.write(f'[hooks.state."{hooks}:pre_tool_use:{place}"]\ntrusted_hash = "{name}"\n')
+        file.write(f'enabled = false\n[hooks.state."{hooks}:stop:0:1"]\ntrusted_hash = "beside"\n')
+    assert "keep the trust in your own hooks" in run(box, "--remove").stdout
+    assert tomllib.loads(config.read_text())["hooks"]["state"] == {
+        f"{hooks}:pre_tool_use:0:0": {"trusted_hash": "on"},
+        f"{hooks}:pre_tool_use:2:0": {"trusted_hash": "off", "enabled": False},
+        f"{hooks}:stop:0:0": {"trusted_hash": "beside"},
+    }
+
+
+def test_what_an_agent_writes_while_its_file_is_being_flushed_is_kept(box, monkeypatch):
+    (state := box.home / ".claude.json").write_text('{"starts": 1}')
+    writes = iter(['{"starts": 2}'])
+    monkeypatch.setattr(os, "fsync", lambda descriptor: [state.write_text(text) for text in writes])
+    edit = Edit(SettingsFile(state, Json, [Server("mcpServers", "core")]), remove=False)
+    edit.apply()
+    assert (json.loads(state.read_text())["starts"], edit.file.holds_cortex()) == (2, True)
+    assert edit.file.backup.read_text() == '{"starts": 2}'

@@ -34,6 +34,7 @@ class Agent:
     obstacles: Callable[[], Iterable[Obstacle]] = list
     first_use: str = ""
     """What the user has to do or know, where its settings cannot show whether they have."""
+    after_removal: list[Change] = field(default_factory=list)
 
     def is_installed(self) -> bool:
         return os.path.isdir(self.folder) or any(map(shutil.which, self.programs))
@@ -44,7 +45,8 @@ class Agent:
     def changes(self, client: Client, remove: bool = False) -> list[Change]:
         """The files come first, so that they are cleared even if the daemon does not start."""
         edits = [Edit(file, remove) for file in self.settings]
-        return [*edits, *(Reading(str(folder), client, remove) for folder in self.history)]
+        readings = [Reading(str(folder), client, remove) for folder in self.history]
+        return [*edits, *(self.after_removal if remove else []), *readings]
 
 
 @dataclass

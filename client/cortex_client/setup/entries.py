@@ -45,7 +45,7 @@ class Hooks:
     noun = "Cortex's hooks"
 
     def found(self, document: Document) -> dict[Keys, Command]:
-        lines = {keys: str(document.get(*keys, "command")) for keys in _hooks(document)}
+        lines = {keys: str(document.get(*keys, "command")) for keys in all_hooks(document)}
         return {keys: Command.parse(line) for keys, line in lines.items() if self._is_own(line)}
 
     def wanted(self, document: Document) -> Command:
@@ -61,11 +61,7 @@ class Hooks:
             if not command.is_installed_with(wanted) or command.store != wanted.store:
                 document.put((*keys, "command"), line)
         for event in self.events:
-            groups = [keys[:3] for keys in found if keys[1] == event.name]
-            for group in groups:
-                if not event.tool and len(document.get(*group, "hooks")) == 1:  # An earlier setup may have limited it.
-                    document.drop((*group, "matcher"))
-            if not groups:
+            if not any(keys[1] == event.name for keys in found):
                 hook = {**self.fields, "type": "command", "command": line, "timeout": event.timeout}
                 matcher = {"matcher": event.tool} if event.tool else {}
                 place = "hooks", event.name, len(_indexes(document, "hooks", event.name))
@@ -147,7 +143,7 @@ def take_out(entry: Entry, document: Document, before: Document) -> None:
             document.drop(keys)
 
 
-def _hooks(document: Document) -> Iterator[Keys]:
+def all_hooks(document: Document) -> Iterator[Keys]:
     for event in events if isinstance(events := document.get("hooks"), dict) else ():
         for group in _indexes(document, "hooks", event):
             for index in _indexes(document, "hooks", event, group, "hooks"):

@@ -6,6 +6,7 @@ import os
 import shutil
 import stat
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from cortex_client import launch
@@ -31,8 +32,11 @@ def check_writable(path: Path) -> None:
             raise CortexError(f"{path} was left alone, since {cause} is read-only; make it writable and try again")
 
 
-def write(path: Path, data: bytes) -> None:
-    """A symbolic link stays one, and permissions stay. A new file is its owner's alone. Raises `OSError`."""
+def write(path: Path, data: bytes, if_still: Callable[[], bool] = lambda: True) -> bool:
+    """A symbolic link stays one, and permissions stay. A new file is its owner's alone. Raises `OSError`.
+
+    `if_still` is asked at the last moment, after all that takes time.
+    """
     target = path.resolve()
     if missing := [folder for folder in target.parents if not folder.exists()]:
         _record(_made() | set(missing))
@@ -44,7 +48,9 @@ def write(path: Path, data: bytes) -> None:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
-        draft.replace(target)
+        if is_wanted := if_still():
+            draft.replace(target)
+    return is_wanted
 
 
 def delete(path: Path) -> None:

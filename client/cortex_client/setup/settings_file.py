@@ -1,5 +1,6 @@
 """An edit of someone else's settings: merged, backed up and reversible."""
 
+import functools
 import shutil
 from codecs import BOM_UTF8
 from collections.abc import Callable
@@ -41,7 +42,7 @@ class SettingsFile:
             return b"cortex-mcp" in data or b"cortex-hook" in data
 
     def added(self, data: bytes | None) -> bytes:
-        return self._edited(data, lambda entry, document: entry.add(document))
+        return self._edited(data, *(entry.add for entry in self.entries))
 
     def removed(self, data: bytes) -> bytes | None:
         """None if there was no such file before, and nothing else is in it."""
@@ -54,18 +55,33 @@ class SettingsFile:
         # The backup knows what the text cannot tell, such as whether `{}` had a space in it.
         return original if is_untouched and (original is not None or not self.path.is_symlink()) else without
 
+    def change(self, edit: Callable[[Document], None]) -> None:
+        try:
+            while not self.swap(data := files.read(self.path), self._edited(data, edit)):
+                pass
+        except OSError as error:
+            raise CortexError(f"cannot write {self.path}: {error.strerror}") from None
+
+    def swap(self, old: bytes | None, new: bytes | None) -> bool:
+        """False if it no longer holds `old`. A running Claude Code writes its state, of many megabytes, at any time."""
+        if new is not None and new != old:
+            return files.write(self.path, new, if_still=lambda: files.read(self.path) == old)
+        if (is_unchanged := files.read(self.path) == old) and new is None:
+            files.delete(self.path)
+        return is_unchanged
+
     def _without(self, data: bytes, original: bytes | None) -> bytes:
         try:
             before = self._parse(original)
         except CortexError:
             before = self._parse(None)
-        return self._edited(data, lambda entry, document: take_out(entry, document, before))
+        return self._edited(data, *(functools.partial(take_out, entry, before=before) for entry in self.entries))
 
-    def _edited(self, data: bytes | None, edit: Callable[[Entry, Document], None]) -> bytes:
+    def _edited(self, data: bytes | None, *edits: Callable[[Document], None]) -> bytes:
         document = self._parse(data)
         try:
-            for entry in self.entries:
-                edit(entry, document)
+            for edit in edits:
+                edit(document)
             return BOM_UTF8 * (data or b"").startswith(BOM_UTF8) + document.text.encode()
         except ValueError as error:
             raise CortexError(f"{self.path} was left alone: {error}") from None
@@ -109,27 +125,25 @@ class Edit:
         return True
 
     def apply(self) -> None:
+        while not self._attempt():
+            pass
+
+    def _attempt(self) -> bool:
         path, backup = self.file.path, self.file.backup
-        while True:
-            data, is_bare = files.read(path), not self.file.holds_cortex()
-            changed = data if self.remove and is_bare else self._changed(data)
-            if files.read(path) == data:  # A running Claude Code writes its state, of many megabytes, at any time.
-                break
+        data, is_bare = files.read(path), not self.file.holds_cortex()
+        changed = data if self.remove and is_bare else self._changed(data)
         try:
             if is_bare and not self.remove:
                 backup.unlink(missing_ok=True)
                 if data is not None:
                     shutil.copy2(path, backup)
-            if changed is None:
-                files.delete(path)
-            elif changed != data:
-                files.write(path, changed)
-            if self.remove:
+            if (is_done := self.file.swap(data, changed)) and self.remove:
                 backup.unlink(missing_ok=True)
         except OSError as error:
             if is_bare and not self.remove and backup.exists():
                 backup.unlink()
             raise CortexError(f"cannot write {path}: {error.strerror}; mend that and try again") from None
+        return is_done
 
     def _changed(self, data: bytes | None) -> bytes | None:
         return self.file.removed(data or b"") if self.remove else self.file.added(data)

@@ -61,9 +61,12 @@ class Service:
         if self.remove:
             return ["- the service"]
         carried = [name for name in _variables() if _CARRIED.fullmatch(name)]
-        return [f"+ run the daemon under {self.init.name}, from login on"] + [
-            f"    with {', '.join(carried)} as set now"
-        ] * bool(carried)
+        left_out = [name for name in _wanted() if name not in carried]
+        return [
+            f"+ run the daemon under {self.init.name}, from login on",
+            *[f"    with {', '.join(carried)} as set now"] * bool(carried),
+            *[f"    without {', '.join(left_out)}, which may hold a password"] * bool(left_out),
+        ]
 
     def is_installed(self) -> bool:
         return any(self.init.mark in (files.read(path) or b"") for path in self._texts())
@@ -148,11 +151,17 @@ def succeeds(*command: str) -> bool:
     return True
 
 
+def _wanted() -> dict[str, str]:
+    return {name: value for name, value in sorted(os.environ.items()) if value and _CARRIED.fullmatch(name)}
+
+
+def _may_be_secret(name: str, value: str) -> bool:
+    """A proxy's address may come without a scheme."""
+    is_address = "://" in value or name.lower().endswith("_proxy")
+    return bool(_MAY_BE_SECRET.search(name)) or (is_address and "@" in value)
+
+
 def _variables() -> dict[str, str]:
     folders = [os.path.dirname(shutil.which("git") or "/usr/bin/git"), "/usr/local/bin", "/usr/bin", "/bin"]
-    carried = {
-        name: value
-        for name, value in sorted(os.environ.items())
-        if value and _CARRIED.fullmatch(name) and not _MAY_BE_SECRET.search(name) and "@" not in value
-    }
+    carried = {name: value for name, value in _wanted().items() if not _may_be_secret(name, value)}
     return {"CORTEX_HOME": launch.default_home(), "PATH": ":".join(dict.fromkeys(folders)), **carried}
