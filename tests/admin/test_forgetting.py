@@ -189,7 +189,8 @@ def test_a_forgotten_text_does_not_make_a_step_new(box, session):
 
 
 def test_a_scrub_that_fails_leaves_the_rest_done_and_can_be_repeated(box, session):
-    box.env["CORTEX_DATABASE_PRAGMA_BUSY_TIMEOUT"] = "0"
+    box.store.mkdir()
+    (box.store / "cortex.yaml").write_text("database: {pragma: {busy_timeout: 0}}")
     box.ctl("ingest", (private := adds_a_field(session(), WORD)).path)
     backup = box.ctl("backup")["path"]
     with (box.store / "cortexd.log").open("a") as log:
