@@ -40,7 +40,7 @@ LEARNT = {
 
 class Load:
     def __init__(self, box: Sandbox) -> None:
-        self.box, self.over, self.reading = box, threading.Event(), threading.Event()
+        self.box, self.over, self.ingested = box, threading.Event(), threading.Event()
         self.notes: list[tuple[int, str, str]] = []
         self.folders: list[Path] = []
         self.cut_off: list[str] = []
@@ -56,8 +56,8 @@ class Load:
     def ingest(self) -> None:
         client = self.box.client()
         for folder in itertools.chain([DATA / "claude-code/projects", DATA / "codex/sessions"], self._history()):
-            self._insist(client, p.Ingest([str(folder)]), lambda progress: progress.done and self.reading.set())
-            self.reading.set()
+            self._insist(client, p.Ingest([str(folder)]))
+            self.ingested.set()
             self.folders.append(folder)
             if self.over.is_set():
                 return
@@ -77,10 +77,10 @@ class Load:
                 session.passes(f"PYTHONPATH=lib python run_{name}.py", "done").add("user", "Thanks, that works")
             yield folder
 
-    def _insist(self, client, request, progress=None):
+    def _insist(self, client, request):
         while True:
             try:
-                return client.call(request, progress)
+                return client.call(request)
             except CortexError as error:
                 if "the daemon stopped" not in str(error):
                     raise
@@ -97,11 +97,11 @@ def kill(load: Load, kills: int) -> int:
     chance, starting, log = random.Random(1), 0, load.box.store / "cortexd.log"
     for number in range(kills):
         (pid,) = eventually(lambda: adopted(is_daemon=True), 60)
-        # By the clock alone, on a busy machine nearly all would die before they had read anything. The first few may
+        # By the clock alone, on a busy machine nearly all would die before they had learnt anything. The first few may
         # end while the store is being made.
-        load.reading.clear()
+        load.ingested.clear()
         if number >= 5 and number % 3:
-            assert load.reading.wait(120), "the ingest stands still"
+            assert load.ingested.wait(120), "the ingest stands still"
         time.sleep(chance.uniform(0, LONGEST_WAIT))
         os.kill(pid, signal.SIGKILL)
         assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGKILL, "the daemon ended by itself"
