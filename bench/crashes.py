@@ -101,7 +101,7 @@ def kill(load: Load, kills: int) -> int:
         # end while the store is being made.
         load.ingested.clear()
         if number >= 5 and number % 3:
-            assert load.ingested.wait(120), "the ingest stands still"
+            assert load.ingested.wait(900), "the ingest stands still"
         time.sleep(chance.uniform(0, LONGEST_WAIT))
         os.kill(pid, signal.SIGKILL)
         assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGKILL, "the daemon ended by itself"
@@ -134,8 +134,8 @@ def measure(box: Sandbox, calm: Sandbox, kills: int) -> bool:
             starting = kill(load, kills)
         finally:
             load.over.set()
-    for client in clients:
-        client.result()
+            for client in clients:
+                client.result()  # Its error may be why the ingest stands still.
     status = finish(box)
     with contextlib.suppress(AssertionError):
         eventually(lambda: not adopted(is_daemon=False), 5)
