@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CLIENTS := .cache/clients
+OLLAMA := .cache/ollama
 BENCH := .cache/bench
 
-.PHONY: install run test test-full clients bench lint fmt
+.PHONY: install run test test-full clients ollama bench lint fmt
 
 install: .venv/.installed
 
@@ -45,6 +46,13 @@ $(BENCH)/%/.installed: bench/speed/requirements-%.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --requirement $<
 	@touch $@
+
+ollama: $(OLLAMA)/bin/ollama
+
+$(OLLAMA)/bin/ollama:
+	@command -v micromamba >/dev/null || { echo "The tests' Ollama needs micromamba: https://mamba.readthedocs.io" >&2; exit 1; }
+	micromamba create --quiet --yes --root-prefix "$(CURDIR)/.cache/mamba" --prefix "$(CURDIR)/$(OLLAMA)" \
+		--channel conda-forge 'ollama=0.24.0=cpu*'
 
 lint: install
 	$(BIN)/ruff check

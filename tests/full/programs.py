@@ -21,5 +21,9 @@ def client(name):
     return shutil.which(name, path=CLIENTS) or _missing(name, "run `make clients`")
 
 
+def ollama_program():
+    return shutil.which("ollama", path=ROOT / ".cache/ollama/bin") or _missing("ollama", "run `make ollama`")
+
+
 def _missing(name, remedy):
     pytest.fail(f"{name} is missing; {remedy}", pytrace=False)
