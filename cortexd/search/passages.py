@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-# In characters. docs/embedders.md has the sizes that were tried; an overlap found less, and took more rows.
+# In characters. Bug reports are found as well with 600 (`bench.embedding`), and long talks less well.
+# An overlap took more rows and found no more.
 _LENGTH = 400
 _TITLE_LENGTH = 80
 _SHORTEST = 40

@@ -166,7 +166,7 @@ class Semantic:
         """Runs as a write so that no edit slips in between. Whatever lacks a sound vector is queued."""
         block = rows.block(tx, below)
         if block.ids:
-            self.vectors.put_many(np.array(block.ids), np.array(block.counts), block.passages)
+            self.vectors.put_many(np.array(block.ids), block.counts, block.passages)
         if block.missing:
             self.queue.put_last(tx, *block.missing)
             self._lacking = with_room(self._lacking, max(block.missing) + 1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cortexd.core.database import Connection
+from cortexd.search.arrays import Ids
 from cortexd.search.embedder import Vector
 from cortexd.store.reach import Reach
 
@@ -16,7 +17,7 @@ _BLOCK_IDS, _BLOCK_BYTES = 1000, 1 << 18
 
 class Block(NamedTuple):
     ids: list[int]
-    counts: list[int]
+    counts: Ids
     passages: Vector
     missing: list[int]
     rest_below: int
@@ -56,7 +57,7 @@ class Stored(NamedTuple):
                 rest_below = id
                 break
         cursor.close()
-        counts = [len(data) // self._size() for data in blobs]
+        counts = np.fromiter(map(len, blobs), np.intp) // self._size()
         return Block(ids, counts, self._matrix(b"".join(blobs)), missing, rest_below)
 
     def put_away(self, db: Connection, reach: Reach) -> Iterator[tuple[int, Vector]]:

@@ -1,8 +1,9 @@
-"""An embedding server on loopback with Ollama's route and OpenAI's, which can be made to go wrong."""
+"""On loopback: an embedding server with Ollama's route and OpenAI's, which can be made to go wrong, and a hub."""
 
 import asyncio
 import contextlib
 import functools
+import hashlib
 import json
 import socket
 import threading
@@ -98,3 +99,32 @@ def reply(vectors, *only):
     """In the form of both routes. OpenAI's items may come in any order."""
     body = {"embeddings": vectors, "data": [{"index": at, "embedding": one} for at, one in enumerate(vectors)][::-1]}
     return 200, {key: body[key] for key in only or body}
+
+
+@contextlib.contextmanager
+def hub_with(name, folder):
+    """As much of Hugging Face's hub as a download takes. Gives its address."""
+    files = {str(file.relative_to(folder)): file for file in folder.rglob("*") if file.is_file()}
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            if self.path.startswith(f"/api/models/{name}/tree/main"):
+                data = json.dumps([{"type": "file", "path": one, "size": 1, "oid": "0"} for one in files]).encode()
+            elif file := files.get(self.path.partition(f"/{name}/resolve/")[2].partition("/")[2]):
+                data = file.read_bytes()
+            else:
+                return self.send_error(404)
+            self.send_response(200)
+            self.send_header("Content-Length", len(data))
+            self.send_header("ETag", hashlib.sha256(data).hexdigest())
+            self.send_header("X-Repo-Commit", "1" * 40)
+            self.end_headers()
+            return data
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD() or b"")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{http.server_port}"
+        http.shutdown()

@@ -18,7 +18,7 @@ from cortexd.search.embedders import files
 from cortexd.search.embedders.onnx import Onnx
 from tests.project import Project
 from tests.sandbox import eventually
-from tests.search.servers import Server, default_folder, reply
+from tests.search.servers import Server, default_folder, hub_with, reply
 
 KEY = "plain-words-that-no-pattern-knows"
 NOTES = {
@@ -257,6 +257,19 @@ def test_a_folder_says_how_its_model_pools_and_what_it_wants_before_a_text(box):
     (folder / "config_sentence_transformers.json").write_text("{")
     with pytest.raises(CortexError, match=r"config_sentence_transformers\.json cannot be read"):
         Onnx(folder)
+
+
+def test_a_model_is_downloaded_by_its_name_once_with_what_describes_it(box, cortex):
+    prompts = {"prompts": {"query": "query: ", "document": "passage: "}}
+    folder = copy_of_default(box, {"config_sentence_transformers.json": prompts, "train.py": "unwanted"})
+    use(box, model="Maker/Tiny")
+    with hub_with("Maker/Tiny", folder) as address:
+        box.env |= {"HF_ENDPOINT": address, "HF_HOME": str(box.home / "hf"), "no_proxy": "127.0.0.1"}
+        cortex.call(Wait())
+    cortex.stop_daemon()
+    fill(cortex)
+    assert found(cortex, "vehicle tires") == (["Car maintenance"], False)
+    assert (stored(box)[0][0] != settings.DEFAULT_MODEL, list(box.home.glob("hf/**/train.py"))) == (True, [])
 
 
 def test_the_least_of_a_folders_limits_holds(box):

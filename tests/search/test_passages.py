@@ -3,7 +3,7 @@ import sqlite3
 
 import pytest
 
-from cortex_client.protocol import GetStatus, Save, Search, Update, Wait
+from cortex_client.protocol import Consolidate, GetStatus, Save, Search, Update, Wait
 from cortexd.search import passages
 from tests.sandbox import eventually
 
@@ -60,3 +60,22 @@ def test_the_largest_note_lets_a_fresh_one_by_and_goes_on_after_a_stop(box, cort
     assert (begun := stored_passages(box)[large]) < 600
     cortex.call(GetStatus())
     assert eventually(lambda: stored_passages(box)[large] - begun) > 0
+
+
+@pytest.mark.usefixtures("with_model")
+def test_all_stored_vectors_are_loaded_and_only_the_damaged_made_again(box, cortex):
+    cortex.call(Save("Garage", CAR))
+    cortex.call(Wait())
+    cortex.stop_daemon()
+    box.env["CORTEX_SEARCH_VECTOR"] = "false"
+    box.load(*({"title": f"Invoice {number}", "created_at": "2026-01-01 00:00:00"} for number in range(400)))
+    cortex.stop_daemon()
+    with contextlib.closing(sqlite3.connect(box.store / "cortex.db")) as db, db:
+        (model, data) = db.execute("SELECT model, data FROM vector").fetchone()
+        copies = {id: data * (1 + id % 3) for id in range(2, 402)} | {7: b"", 200: data[1:], 300: "x" * len(data)}
+        db.executemany("INSERT INTO vector VALUES (?, ?, ?)", [(id, model, one) for id, one in copies.items()])
+    del box.env["CORTEX_SEARCH_VECTOR"]
+    cortex.call(Wait())
+    (status,) = cortex.call(GetStatus()).models
+    assert (status.done, status.total, cortex.call(Consolidate()).not_compared) == (401, 401, 0)
+    assert stored_passages(box) == {id: 1 if id in (1, 7, 200, 300) else 1 + id % 3 for id in range(1, 402)}

@@ -15,7 +15,7 @@ from cortexd.core import settings
 from cortexd.search.embedder import MARKS, BusyError, Embedder, Prefixes, Vector, bears, unit
 
 # Enough for a server to load its model.
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 30
 # A query may wait behind a batch, so one should take no longer than this, or than twice an empty request.
 _BATCH_SECONDS = 0.1
 _LARGEST_BATCH = 32
