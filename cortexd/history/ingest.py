@@ -81,12 +81,15 @@ class History:
             async with self._turn:
                 stamp = transcript.stamp(path)
                 cursor = await self._db.read(_cursor, path)
+                off_record = self._consent.gaps
                 try:
-                    batch = await offload(gaps.read, path, cursor, self._consent.gaps)
+                    batch = await offload(gaps.read, path, cursor, off_record)
                 except (OSError, EOFError, zlib.error) as error:
                     counts.unreadable.append(f"{path}: {getattr(error, 'strerror', None) or error}")
                     await self._db.write(_keep_place, path, stamp, cursor)  # So that only a change queues it again.
                     return
+                if self._consent.gaps is not off_record:
+                    continue  # The worker may have begun late, and read what was written after the change.
                 if batch.passed_over or self._consent.passed_over:
                     await asyncio.to_thread(self._consent.passed_over.sift, batch)
                 homes = {

@@ -1,10 +1,18 @@
 """Pauses, excluded folders and CORTEX_OFF: nothing is said, and nothing is kept."""
 
 import json
+import os
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
 
+from bench import processes
+from cortex_client.protocol import Ingest
 from cortexd.history import gaps
 from cortexd.history.model import Cursor
 from tests.sandbox import eventually
@@ -43,6 +51,23 @@ def test_what_happens_in_a_pause_is_never_read(box, mcp, live):
     box.ctl("ingest", running.path, box.home / "copy.jsonl")
     assert box.answer("SessionStart")
     assert (box.files_with("zebrafish"), box.ctl("stats")["prompts"]) == ([], 2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the worker in /proc")
+@pytest.mark.usefixtures("taught")
+def test_a_pause_also_holds_for_a_reading_that_was_waiting_to_begin(box, cortex, live):
+    (worker,), running, asked = processes.children(box.pid()), work(live(), "before"), threading.Event()
+    os.kill(worker, signal.SIGSTOP)
+    with ThreadPoolExecutor() as pool:
+        try:
+            reading = pool.submit(cortex.call, Ingest([str(running.path)]), lambda progress: asked.set())
+            assert asked.wait(20)
+            time.sleep(0.1)  # For the request to reach the worker.
+            box.ctl("pause")
+            work(running, "zebrafish")
+        finally:
+            os.kill(worker, signal.SIGCONT)
+    assert (reading.result().steps, box.files_with("zebrafish")) == (1, [])
 
 
 def test_a_pause_for_a_time_ends_by_itself(box):
