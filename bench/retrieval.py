@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cortex_client import CortexError
 from cortex_client import protocol as p
+from cortexd.search import terms
 from tests.sandbox import Sandbox
 
 _LABEL = "loaded-from.txt"
@@ -74,7 +75,7 @@ def _started(box):
 
 
 class Bm25:
-    """Plain FTS5 with Porter's stemmer: any word of the query, in the order of BM25."""
+    """Plain FTS5 with Porter's stemmer: any word of the query but the stop words, in the order of BM25."""
 
     def __init__(self, texts):
         self._keys, self._db = list(texts), sqlite3.connect(":memory:")
@@ -82,7 +83,8 @@ class Bm25:
         self._db.executemany("INSERT INTO item (rowid, text) VALUES (?, ?)", enumerate(texts.values()))
 
     def best(self, query, limit=10):
-        match = " OR ".join(f'"{word}"' for word in dict.fromkeys(re.findall(r"\w+", query.lower())))
+        words = dict.fromkeys(re.findall(r"\w+", query.lower()))
+        match = " OR ".join(f'"{word}"' for word in list(filter(terms.telling, words)) or words)
         rows = self._db.execute("SELECT rowid FROM item(?) ORDER BY rank LIMIT ?", (match or '""', limit))
         return [self._keys[row] for (row,) in rows]
 
