@@ -18,7 +18,7 @@ ErrorsOf = Callable[[Step], Iterable[tuple[str, str]]]
 
 _MET, _RAN, _WROTE, _NAMED = "Met: ", "Ran: ", "Wrote: ", "Named: "
 _LISTS = (_RAN, _WROTE, _NAMED)
-# In characters. On the coding set of `docs/benchmarks.md` half of it finds a tenth less, and twice little more.
+# In characters. On the coding set of `docs/benchmarks.md` having no limit adds under 0.1 to any kind's MRR.
 _ROOM = {_MET: 1600, _RAN: 200, _WROTE: 800, _NAMED: 2000}
 # A digest is written anew as its session grows, so only this many steps and prompts are read from each end.
 _READ_AT_EACH_END = 150
