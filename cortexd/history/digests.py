@@ -37,7 +37,7 @@ _ENDED = "Ended, in the agent's words: "
 _ECHO = "(what Cortex had told it)"
 # The requests and files are a record, and the last words unchecked.
 _CONFIDENCE = 0.7
-# A long transcript asks for its digest after every batch. This rest for each step is several times what its details cost.
+# A long transcript asks for its digest after every batch. This rest for a step is several times its cost.
 _REST_SECONDS = 0.001
 
 
