@@ -4,13 +4,13 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterator
-from typing import TypeVar, TypeVarTuple
-
-import anyio
-import anyio.to_process
+from typing import TYPE_CHECKING, TypeVar, TypeVarTuple
 
 from cortexd.core import redaction
 from cortexd.core.fingerprints import Fingerprint
+
+if TYPE_CHECKING:
+    import anyio
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -19,7 +19,9 @@ _NICENESS = 10
 
 
 @functools.cache
-def _workers() -> anyio.CapacityLimiter:
+def _workers() -> "anyio.CapacityLimiter":
+    import anyio  # Here, since the first hook waits for the daemon to start.
+
     return anyio.CapacityLimiter(1)
 
 
@@ -47,5 +49,7 @@ def _politely(forgotten: list[Fingerprint], function: Callable[[*Args], T], *arg
 
 
 async def offload(function: Callable[[*Args], T], *args: *Args) -> T:
+    import anyio.to_process
+
     call = functools.partial(_politely, redaction.forgotten, function, *args)
     return await anyio.to_process.run_sync(call, cancellable=True, limiter=_workers())
