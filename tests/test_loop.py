@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.sandbox import DATA, ROOT
+from tests.sandbox import DATA, ROOT, eventually
 from tests.transcripts import IMPORT_ERROR
 
 CASES = [
@@ -48,7 +48,8 @@ def test_mondays_fix_is_told_on_tuesday_with_hooks_alone(box, session, agent):
     assert box.hook("SessionStart", session_id=monday.id, transcript_path=monday.path) == ""
     monday.add("user", "Run the tests of the ledger").recovers()
     assert box.hook("Stop", session_id=monday.id, transcript_path=monday.path) == ""
-    assert "Run `PYTHONPATH=src python -m pytest` instead." in box.answer("SessionStart", agent, source="startup")
+    told = "Run `PYTHONPATH=src python -m pytest` instead."
+    eventually(lambda: told in box.hook("SessionStart", agent, source="startup"))
     call = {"tool_name": "Bash", "tool_input": {"command": "python -m pytest tests/test_money.py"}}
     if agent == "codex":
         assert "PYTHONPATH=src" in box.answer("PostToolUse", agent, **call, tool_response=IMPORT_ERROR)

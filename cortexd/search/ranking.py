@@ -12,8 +12,8 @@ from cortexd.search.arrays import Ids, Mask, Scores
 from cortexd.search.periods import Period
 from cortexd.search.query import Query
 
-# Rounded from a fit on LoCoMo, and held against coding sessions and synthetic notes. `docs/benchmarks.md` has what
-# each is worth.
+# Rounded from a fit on LoCoMo, and held against the coding sets and synthetic notes of `docs/benchmarks.md`. Halving
+# any one of them moves recall@10 on LoCoMo by about 0.01 at most.
 WEIGHTS = {
     "keywords": 1.0,
     "meaning": 0.7,
