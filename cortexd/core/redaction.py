@@ -37,7 +37,11 @@ _LOOSE_SIGNS = (
     r"[\"']?\r?\n[ \t]{0,40}value: ",  # Kubernetes
     r"(?:>|:?\*\*:? `?|: `)",  # XML and Markdown
 )
-_NAME_HINTS = ("pass", "pw", "secret", "token", "credential", "key", "auth", "_pat", "-pat", ".pat", "sig")
+# Not "pass" and "sig" alone, which are in every line of a test's output, and in "assign".
+_NAME_HINTS = (
+    *("passw", "passph", "pass:", "pass=", "_pass", "-pass", ".pass", "pw", "secret", "token", "credential", "key"),
+    *("auth", "_pat", "-pat", ".pat", "?sig", "&sig", "signature="),
+)
 # No rule looks further than this from a hint for the line that has the secret.
 _NEAR = 80
 _PLACEHOLDER = re.compile(
