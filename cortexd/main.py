@@ -77,6 +77,7 @@ class _Parts:
 
     def __init__(self, db: Database, options: settings.Settings, consent: Consent, semantic: Semantic) -> None:
         self.projects, self.semantic, self.audit = Projects(db), semantic, Audit(db)
+        semantic.queue.waits_for_a_lull = True
         self.index = Index(db, self.semantic)
         self.writer = Writer(self.index, options.memory)
         self.importance = Importance(db, self.writer, options.memory.importance_decay_half_life)

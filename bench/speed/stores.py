@@ -49,6 +49,7 @@ def _built(kept, size):
     with contextlib.closing(Sandbox()) as box:
         if have:
             _copy(kept / f"{have}.db", box.store / _FILE)
+            box.run("cortexctl", "migrate", "up")  # Its backup of a large store takes longer than a client waits.
         if size <= MOST_EMBEDDED:
             del box.env["CORTEX_SEARCH_VECTOR"]
         for start in range(have, size, _IMPORTED_AT_A_TIME):

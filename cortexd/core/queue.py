@@ -18,8 +18,8 @@ _log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 4
 _FIRST_RETRY = timedelta(seconds=0.5)
 POLL_SECONDS = 0.02
-# Longer than the slowest saves take. A queue that is never left in peace still runs a batch twice a second.
-_LULL_SECONDS, _MOST_LULLS = 0.01, 50
+# Longer than the slowest saves take. A queue that is never left in peace still runs a batch each second.
+_LULL_SECONDS, _MOST_LULLS = 0.05, 20
 
 Handler = Callable[[list[str]], Awaitable[None]]
 
@@ -40,6 +40,8 @@ class Queue:
         self.name = name
         self.paused: str | None = None
         """Set by the owner while it cannot run the queue, so that nobody waits for it."""
+        self.waits_for_a_lull = False
+        """For jobs that would slow a burst of the writes which add them."""
         self._db, self._handler, self._batch = db, handler, batch
         self._loop = asyncio.get_running_loop()
         self._woken = asyncio.Event()
@@ -60,7 +62,9 @@ class Queue:
 
     async def run(self) -> None:
         while True:
-            await self._lull()
+            if self.waits_for_a_lull:
+                await self._lull()
+            self._woken.clear()
             if jobs := await self._db.read(self._due):
                 await self._work(jobs)
                 continue
@@ -69,7 +73,6 @@ class Queue:
                 await asyncio.wait_for(self._woken.wait(), _FIRST_RETRY.total_seconds() if retrying else None)
 
     async def _lull(self) -> None:
-        """Whoever is adding job after job is waiting for each write, and the jobs would compete with them."""
         for _ in range(_MOST_LULLS):
             if not self._woken.is_set():
                 return

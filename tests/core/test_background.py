@@ -37,6 +37,23 @@ async def test_jobs_outlive_their_queue_and_run_newest_first(db):
     assert done == ["a", "c", "b"]
 
 
+async def test_a_queue_that_waits_for_a_lull_runs_even_if_none_comes(db, monkeypatch):
+    monkeypatch.setattr("cortexd.core.queue._MOST_LULLS", 2)
+    done = []
+
+    async def handle(keys):
+        done.extend(keys)
+
+    queue = Queue(db, "q", handle, 1)
+    queue.waits_for_a_lull = True
+    await db.write(queue.put, "a")
+    running = asyncio.create_task(queue.run())
+    while not done:
+        await db.write(queue.put, "a")
+    running.cancel()
+    assert done[0] == "a"
+
+
 async def test_a_job_goes_with_its_transaction(db):
     queue = Queue(db, "q", None, 1)
     with pytest.raises(ZeroDivisionError):
