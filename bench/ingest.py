@@ -105,7 +105,7 @@ def measure(box, options):
 
 def main():
     parser = argparse.ArgumentParser("bench.ingest", description=__doc__)
-    parser.add_argument("--megabytes", type=float, default=200)
+    parser.add_argument("--megabytes", type=float, default=100)
     parser.add_argument("--transcripts", type=Path, help="a folder of recorded ones, in place of synthetic ones")
     parser.add_argument("--size", type=int, default=50_000, help="the notes that the store holds already")
     parser.add_argument("--store", type=Path, help="a folder in which that store is kept, as for bench.speed")

@@ -4,12 +4,11 @@ Run it with: python -m bench.speed.plot FIGURES.jsonl docs/latency.svg
 """
 
 import argparse
+import json
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 from matplotlib.ticker import FuncFormatter, NullLocator
-
-from bench import datasets
 
 _SYSTEMS = {
     "Cortex": ("#0b62c4", "o", "Cortex, through MCP or the hook's process"),
@@ -48,6 +47,10 @@ if __name__ == "__main__":
     options = parser.parse_args()
     # So that the same figures give the same file, and a small one.
     plt.rcParams |= {"svg.hashsalt": "cortex", "svg.fonttype": "none"}
-    draw(list(datasets.read(options.figures, "system", "size"))).savefig(
-        options.picture, metadata={"Date": None, "Creator": None}
-    )
+    try:
+        rows = [json.loads(line) for line in options.figures.read_text("utf-8-sig").splitlines() if line.strip()]
+    except (OSError, ValueError) as error:
+        parser.error(f"cannot read {options.figures}: {error}")
+    if not rows or not all(isinstance(row, dict) and {"system", "size"} <= row.keys() for row in rows):
+        parser.error(f"{options.figures} is not the output of bench.speed")
+    draw(rows).savefig(options.picture, metadata={"Date": None, "Creator": None})
