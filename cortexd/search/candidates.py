@@ -19,7 +19,7 @@ from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
 
 # The neighbours of this many of the best by words, and by meaning, are candidates too.
-_WITH_NEIGHBOURS = 20
+_WITH_NEIGHBOURS = 10
 # So many of those with every term are read for the query's stop words.
 _MOST_CHECKED = 300
 # Earlier texts have no stored vector. This many are embedded for one search, at about 20 ms each.

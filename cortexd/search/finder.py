@@ -29,10 +29,9 @@ Boost = Callable[[Connection, list[int], datetime], Mapping[int, float]]
 """For some observations, the share by which each one's score rises or falls."""
 
 MAX_QUERY_BYTES = 16 << 10
-_CANDIDATES = 100
-# Boosts are small, so they are worked out only for this many times the limit.
-_BOOSTED_DEPTH = 2
-_READ_CLOSELY = 40
+# For each hit that is asked for, so many are ranked, and so many boosted. Ranking more gained nothing.
+_RANKED_DEPTH, _BOOSTED_DEPTH = 3, 2
+_LEAST_RANKED = 30
 _SNIPPET_LENGTH = 300
 # A model that is in the cache loads within this time; a download takes longer, and keywords answer meanwhile.
 _MODEL_WAIT_SECONDS = 3.0
@@ -108,10 +107,10 @@ class Finder:
         return [_hit(db, records[one.id], one, reach.as_of, request, gone.get(one.id, [])) for one in ranked[:limit]]
 
     def _ranked(self, db: Connection, asked: Query, reach: Reach, limit: int) -> list[Ranked]:
-        index = self._index
+        index, depth = self._index, max(_RANKED_DEPTH * limit, _LEAST_RANKED)
         source = Earlier(db, index, asked, reach, reach.as_of) if reach.as_of else Today(db, index, asked, reach)
-        some = source.gather(index.semantic.embed(asked.text), self._options.fts5, max(limit, _CANDIDATES))
-        ranked = ranking.rank(some, asked, self._options, max(limit * _BOOSTED_DEPTH, _READ_CLOSELY))
+        some = source.gather(index.semantic.embed(asked.text), self._options.fts5, depth)
+        ranked = ranking.rank(some, asked, self._options, depth)
         texts, reader = source.texts([hit.id for hit in ranked]), wording.Reader(asked, some.rarities.tolist())
         is_read = self._options.fts5 and self._options.fusion == "weighted"
         return [

@@ -19,6 +19,7 @@ def follow(db: Connection, ranked: list[Ranked], reach: Reach, at: datetime, len
     offers = [
         (step.other_id, hit.id, hit.score() * step.confidence * step.weight / (step.weight + 1))
         for hit in best_first(hits.values())[:lenders]
+        if edges.has_any(db, hit.id)
         for step in edges.around(db, hit.id, at, _MOST_FOLLOWED)
         if step.verdict != edges.PENDING and step.relation_type != "supersedes"
     ]
