@@ -1,19 +1,19 @@
 """Gathering the observations that may answer a query, with what ranking needs to know of each."""
 
-from datetime import datetime
+import time
 
 import numpy as np
 
 from cortexd.core.database import Connection, marks
-from cortexd.search import keywords, past, ranking
+from cortexd.search import bm25, keywords, past, ranking
 from cortexd.search.arrays import Ids, Mask, Scores, at
 from cortexd.search.catalogue import View
-from cortexd.search.index import Index
 from cortexd.search.periods import Period
 from cortexd.search.query import Query
 from cortexd.search.ranking import Candidates
+from cortexd.search.semantic import Semantic
 from cortexd.search.vectors import Vector
-from cortexd.search.wording import READ_LENGTH, Text
+from cortexd.search.wording import OPENING_LENGTH, READ_LENGTH, Text
 from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
@@ -22,31 +22,30 @@ from cortexd.store.reach import Reach
 _WITH_NEIGHBOURS = 10
 # So many of those with every term are read for the query's stop words.
 _MOST_CHECKED = 300
-# Earlier texts have no stored vector. This many are embedded for one search, at about 20 ms each.
-_MOST_EMBEDDED = 12
+# Earlier texts have no stored vector. So many are embedded for one search, at about 20 ms each, if time allows.
+_MOST_EMBEDDED, _EMBEDDING_SECONDS = 12, 1.0
 
 
 class Today:
     """From the indexes in memory."""
 
-    def __init__(self, db: Connection, index: Index, query: Query, reach: Reach) -> None:
-        self._db, self._semantic, self._query = db, index.semantic, query
-        self._view = index.catalogue.view(db, reach, query.terms)
+    def __init__(self, db: Connection, semantic: Semantic, view: View, query: Query) -> None:
+        self._db, self._semantic, self._view, self._query = db, semantic, view, query
 
     def gather(self, vector: Vector | None, by_words: bool, depth: int) -> Candidates:
         view, vectors = self._view, self._semantic.vectors
         allowed = view.allowed
         if self._query.needs_all:
             allowed = np.bincount(view.having_all(), minlength=len(allowed)) > 0
-        bm25, lists, pools = view.bm25(), list[Ids](), [allowed]
+        scores, lists, pools = view.bm25(), list[Ids](), [allowed]
         if self._query.period:
             pools.append(allowed & _saved_in(view, self._query.period))
             lists.append(np.flatnonzero(pools[1])[: -depth - 1 : -1])
-        whole = self._whole(bm25) if by_words else np.zeros(0, np.intp)
-        lists.append(_best(whole, bm25, depth))
+        whole = self._whole(scores) if by_words else np.zeros(0, np.intp)
+        lists.append(_best(whole, scores, depth))
         for pool in pools:
             if by_words:
-                lists.append(_best(np.flatnonzero(pool & (bm25 > 0)), bm25, depth))
+                lists.append(_best(np.flatnonzero(pool & (scores > 0)), scores, depth))
             if vector is not None:
                 lists.append(vectors.nearest(vector, pool, depth))
         best = np.concatenate([ids[:_WITH_NEIGHBOURS] for ids in lists])
@@ -58,25 +57,26 @@ class Today:
 
     def texts(self, ids: list[int]) -> dict[int, Text]:
         """Of those that this snapshot has: the indexes may be a moment ahead of it."""
-        sql = f"""SELECT id, substr(observation.content, 1, 64), keyword.title, substr(keyword.content, 1, ?)
+        sql = f"""SELECT id, substr(observation.content, 1, ?), keyword.title, substr(keyword.content, 1, ?)
                   FROM observation CROSS JOIN keyword ON keyword.rowid = id WHERE id IN ({marks(ids)})"""
-        return {id: Text(*text) for id, *text in self._db.execute(sql, (READ_LENGTH, *ids))}
+        return {id: Text(*text) for id, *text in self._db.execute(sql, (OPENING_LENGTH, READ_LENGTH, *ids))}
 
-    def _whole(self, bm25: Scores) -> Ids:
+    def _whole(self, scores: Scores) -> Ids:
         """Stop words have no postings in memory: theirs would be the longest, and the slowest to fetch."""
         ids = self._view.having_all()
-        if len(ids) and (small := list(set(self._query.words) - set(self._query.terms))):
-            return np.array(keywords.having(self._db, small, _best(ids, bm25, _MOST_CHECKED).tolist()), np.intp)
+        if len(ids) and (small := [word for word in set(self._query.words) - set(self._query.terms) if word.isascii()]):
+            return np.array(keywords.having(self._db, small, _best(ids, scores, _MOST_CHECKED).tolist()), np.intp)
         return ids
 
 
 class Earlier:
     """Each is scored by its text of that time."""
 
-    def __init__(self, db: Connection, index: Index, query: Query, reach: Reach, time: datetime) -> None:
-        self._db, self._semantic, self._query, self._reach, self._time = db, index.semantic, query, reach, time
-        self._view = index.catalogue.view(db, reach, query.terms)
-        self._then: dict[int, Record] = {}
+    def __init__(self, db: Connection, semantic: Semantic, view: View, query: Query, reach: Reach) -> None:
+        assert reach.as_of
+        self._db, self._semantic, self._view, self._query = db, semantic, view, query
+        self._reach, self._time = reach, reach.as_of
+        self._texts: dict[int, Text] = {}
 
     def gather(self, vector: Vector | None, by_words: bool, depth: int) -> Candidates:
         db, reach = self._db, self._reach
@@ -88,21 +88,32 @@ class Earlier:
             found |= dict.fromkeys(observations.in_reach(db, reach, dated.tolist()), 0.0)
         cosines = {} if vector is None else self._cosines_of_today(vector, list(found), depth)
         today = observations.several(db, list(found | cosines))
-        self._then = {record.id: observations.as_of(db, record, self._time) for record in today}
-        scores = past.scores(db, self._query.terms, list(self._then.values()))
-        shared = dict(zip(self._then, np.count_nonzero(scores, axis=0).tolist(), strict=True))
-        changed = [record.id for record in today if self._then[record.id] != record or record.id not in cosines]
-        for place, id in enumerate(sorted(changed, key=lambda id: (shared[id], cosines.get(id, 0.0)), reverse=True)):
-            cosines.pop(id, None)
-            if vector is not None and place < _MOST_EMBEDDED:
-                own = self._semantic.embed_record(self._then[id])
-                cosines |= {} if own is None else {id: float(own @ vector)}
-        words, texts = set(self._query.words), self.texts(list(self._then)).values()
-        whole = np.array([words <= {*text.title.split(), *text.content.split()} for text in texts], bool)
-        return _described(self._view, np.array(list(self._then), np.intp), scores, cosines, whole)
+        then = {record.id: observations.as_of(db, record, self._time) for record in today}
+        self._texts = {record.id: self._text(record, then[record.id]) for record in today}
+        counts = [bm25.counted(text.title, text.content) for text in self._texts.values()]
+        scores = past.scores(db, self._query.terms, counts, [len(one.title + one.content) for one in then.values()])
+        if vector is not None:
+            shared = dict(zip(then, np.count_nonzero(scores, axis=0).tolist(), strict=True))
+            changed = [then[one.id] for one in today if then[one.id] != one or one.id not in cosines]
+            changed.sort(key=lambda one: (shared[one.id], cosines.get(one.id, 0.0)), reverse=True)
+            self._embed_again(vector, changed, cosines)
+        whole = np.array([all(word in one for word in self._query.words) for one in counts], bool)
+        return _described(self._view, np.array(list(then), np.intp), scores, cosines, whole)
 
     def texts(self, ids: list[int]) -> dict[int, Text]:
-        return {id: Text(self._then[id].content[:64], *keywords.columns(self._then[id])) for id in ids}
+        return self._texts
+
+    def _text(self, today: Record, then: Record) -> Text:
+        indexed = keywords.stored(self._db, today.id) if then == today else None
+        return Text(then.content[:OPENING_LENGTH], *(indexed or keywords.columns(then)))
+
+    def _embed_again(self, vector: Vector, changed: list[Record], cosines: dict[int, float]) -> None:
+        give_up = time.monotonic() + _EMBEDDING_SECONDS
+        for place, record in enumerate(changed):
+            cosines.pop(record.id, None)
+            has_time = place < _MOST_EMBEDDED and time.monotonic() < give_up
+            if has_time and (own := self._semantic.embed_record(record)) is not None:
+                cosines[record.id] = float(own @ vector)
 
     def _cosines_of_today(self, vector: Vector, also: list[int], depth: int) -> dict[int, float]:
         view, vectors = self._view, self._semantic.vectors

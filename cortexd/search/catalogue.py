@@ -14,13 +14,16 @@ import numpy as np
 from cortexd.core.database import Connection
 from cortexd.search import bm25
 from cortexd.search.arrays import Ids, Mask, Scores, at, top, with_room
-from cortexd.search.postings import MOST_RECENT, Change, Posting, Postings
+from cortexd.search.postings import MOST_RECENT, Change, Postings
 from cortexd.store.reach import Reach
 
 _ROWS_AT_A_TIME = 2000
 _LONGEST_PAUSE_SECONDS = 3600
-_FACTS = """id, project, scope, type, org, state = 'live', session_id, unixepoch(created_at),
-            length(title) + length(content), instr(substr(content, -200), '?') > 0"""
+# Not the question mark of a URL, a placeholder or `?.`
+_ASKS = """instr(substr(content, -200), '?')
+           AND substr(content, -200) || ' ' GLOB '*[^ (,=?][?][ ' || char(10, 13) || ']*'"""
+_FACTS = f"""id, project, scope, type, org, state = 'live', session_id, unixepoch(created_at),
+             length(title) + length(content), {_ASKS}"""
 _CHANGED = "change CROSS JOIN observation USING (uid)"
 _LATEST = "SELECT coalesce(max(seq), 0) FROM change"
 
@@ -113,11 +116,12 @@ class Catalogue:
             covered = np.array([False, *(reach.covers(*label) for label in self._numbers)])
             allowed, size = covered.take(self._labels[: self._end]), int(self._sizes @ covered)
             usual = max(float(self._totals @ covered), 1) / max(size, 1)
-            matches = [self._match(self._postings.of(db, term, seq), allowed, size, usual) for term in terms]
             facts = self._times, self._lengths, self._asks, self._sittings, self._before, self._after
-            return View(allowed, size, usual, matches, *facts)
+        return View(allowed, size, usual, [self._match(db, term, seq, allowed, size, usual) for term in terms], *facts)
 
-    def _match(self, posting: Posting, allowed: Mask, size: int, usual_length: float) -> Match:
+    def _match(self, db: Connection, term: str, seq: int, allowed: Mask, size: int, usual_length: float) -> Match:
+        with self._turn:  # For one term at a time, so that a long query does not hold up a hook.
+            posting = self._postings.of(db, term, seq)
         kept = np.flatnonzero(at(allowed, posting.ids))
         ids, counts = posting.ids.take(kept).astype(np.intp), posting.counts.take(kept).astype(np.float32)
         rarity = bm25.rarity(len(ids), size)

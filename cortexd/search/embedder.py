@@ -16,6 +16,10 @@ MARKS = ["a red fox", "tax law"]
 _MOST_DRIFT = 0.02
 
 
+class RefusedError(CortexError):
+    """A server will not take a text, and may take others."""
+
+
 class BusyError(CortexError):
     """A server wants to be asked later, whatever the text."""
 

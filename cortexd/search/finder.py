@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
@@ -17,9 +18,11 @@ from cortexd.core.text import cut
 from cortexd.graph import staleness, truth
 from cortexd.search import links, prompts, query, ranking, terms, wording
 from cortexd.search.candidates import Earlier, Today
+from cortexd.search.catalogue import View
 from cortexd.search.index import Index
 from cortexd.search.query import Query
 from cortexd.search.ranking import Ranked
+from cortexd.search.vectors import Vector
 from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.projects import Projects
@@ -35,6 +38,15 @@ _LEAST_RANKED = 30
 _SNIPPET_LENGTH = 300
 # A model that is in the cache loads within this time; a download takes longer, and keywords answer meanwhile.
 _MODEL_WAIT_SECONDS = 3.0
+
+
+class _Search(NamedTuple):
+    asked: Query
+    reach: Reach
+    limit: int
+    in_full: bool
+    vector: Vector | None
+    view: View
 
 
 class Finder:
@@ -70,13 +82,19 @@ class Finder:
         reach = await self._projects.reach(caller, request.project, request.all_projects, request.scope, request.type)
         reach = replace(reach, org=request.org.strip(), as_of=times.as_of(request.as_of) if request.as_of else None)
         await self.ready()
-        if (keywords_only := self._index.semantic.status.state != "ready") and not self._options.fts5:
+        asked = query.read(request.query, reach.as_of or now().astimezone(), request.match_mode == "all")
+        # Not within a read, where a slow server would keep a thread from saves and hooks.
+        vector, view = await asyncio.gather(
+            asyncio.to_thread(self._index.semantic.embed, asked.text or "-"),
+            self._db.read(self._index.catalogue.view, reach, asked.terms),
+        )
+        if vector is None and not self._options.fts5:
             raise CortexError("search.fts5 is off, and the embedding model is not ready; see `cortexctl status`")
-        hits = await self._db.read(self._hits, request, reach, limit)
+        search = _Search(asked, reach, limit, request.in_full, vector, view)
+        hits = await self._db.read(self._hits, search) if asked.terms else []
         if hits and caller.source == "agent" and not reach.as_of:
             self._on_shown([hit.id for hit in hits])
-        keywords_only |= self._index.semantic.status.state != "ready"  # A server may have failed this very query.
-        return p.Found(hits, reach.names(), keywords_only, reach.as_of)
+        return p.Found(hits, reach.names(), vector is None, reach.as_of)
 
     async def ready(self) -> None:
         with contextlib.suppress(TimeoutError):
@@ -95,21 +113,20 @@ class Finder:
             await self._db.write(prompts.index_some)
         return await self._db.read(prompts.best, terms.asked(request.query), reach, request.limit)
 
-    def _hits(self, db: Connection, request: p.Search, reach: Reach, limit: int) -> list[p.Hit]:
-        at = reach.as_of or now().astimezone()
-        if not (asked := query.read(request.query, at, request.match_mode == "all")).terms:
-            return []
-        ranked = links.follow(db, self._ranked(db, asked, reach, limit), reach, at, 0 if asked.needs_all else limit)
+    def _hits(self, db: Connection, search: _Search) -> list[p.Hit]:
+        reach, limit, at = search.reach, search.limit, search.reach.as_of or now()
+        ranked = links.follow(db, self._ranked(db, search), reach, at, 0 if search.asked.needs_all else limit)
         if not reach.as_of:  # Boosts come from use up to today, which says nothing of an earlier date.
             ranked = self._boosted(db, ranked[: _BOOSTED_DEPTH * limit], at)
         records = {record.id: record for record in observations.several(db, [hit.id for hit in ranked[:limit]])}
         gone = {} if reach.as_of else staleness.gone(db, list(records))
-        return [_hit(db, records[one.id], one, reach.as_of, request, gone.get(one.id, [])) for one in ranked[:limit]]
+        return [_hit(db, records[hit.id], hit, search, gone.get(hit.id, [])) for hit in ranked[:limit]]
 
-    def _ranked(self, db: Connection, asked: Query, reach: Reach, limit: int) -> list[Ranked]:
-        index, depth = self._index, max(_RANKED_DEPTH * limit, _LEAST_RANKED)
-        source = Earlier(db, index, asked, reach, reach.as_of) if reach.as_of else Today(db, index, asked, reach)
-        some = source.gather(index.semantic.embed(asked.text), self._options.fts5, depth)
+    def _ranked(self, db: Connection, search: _Search) -> list[Ranked]:
+        asked, depth = search.asked, max(_RANKED_DEPTH * search.limit, _LEAST_RANKED)
+        given = db, self._index.semantic, search.view, asked
+        source = Earlier(*given, search.reach) if search.reach.as_of else Today(*given)
+        some = source.gather(search.vector, self._options.fts5, depth)
         ranked = ranking.rank(some, asked, self._options, depth)
         texts, reader = source.texts([hit.id for hit in ranked]), wording.Reader(asked, some.rarities.tolist())
         is_read = self._options.fts5 and self._options.fusion == "weighted"
@@ -131,9 +148,8 @@ def check_size(name: str, text: str) -> None:
         raise CortexError(f"the {name} is over the limit of 16 KiB", "too_large")
 
 
-def _hit(
-    db: Connection, today: Record, ranked: Ranked, as_of: datetime | None, request: p.Search, gone: list[str]
-) -> p.Hit:
+def _hit(db: Connection, today: Record, ranked: Ranked, search: _Search, gone: list[str]) -> p.Hit:
+    as_of = search.reach.as_of
     record = observations.as_of(db, today, as_of) if as_of else today
     return p.Hit(
         record.id,
@@ -149,7 +165,7 @@ def _hit(
         linked_from=ranked.linked_from,
         standing=truth.standing(db, record.id, as_of or now()),
         since=_fate(db, record, today) if as_of else None,
-        observation=record.public() if request.in_full else None,
+        observation=record.public() if search.in_full else None,
         stale=gone,
     )
 

@@ -16,6 +16,11 @@ def columns(record: Record) -> tuple[str, str]:
     return terms.indexed(f"{record.title} {record.topic_key or ''}"), terms.indexed(record.content)
 
 
+def stored(db: Connection, id: int) -> tuple[str, str] | None:
+    row = db.execute("SELECT title, content FROM keyword WHERE rowid = ?", (id,)).fetchone()
+    return (row[0], row[1]) if row else None
+
+
 def add(tx: Connection, record: Record) -> None:
     tx.run("INSERT INTO keyword (rowid, title, content) VALUES (?, ?, ?)", record.id, *columns(record))
 

@@ -11,7 +11,7 @@ import numpy as np
 from cortexd.core import settings
 from cortexd.core.database import Database
 from cortexd.search import calibration
-from cortexd.search.embedder import BusyError, Embedder, Prefixes, Vector
+from cortexd.search.embedder import BusyError, Embedder, Prefixes, RefusedError, Vector
 
 # A search goes on for a while after its query is embedded, and the next often follows.
 _QUIET_SECONDS = 0.05
@@ -79,7 +79,7 @@ class Model:
     def _heed(self, answer: concurrent.futures.Future[Vector]) -> bool:
         if answer.cancelled():
             return False
-        if error := answer.exception():
+        if (error := answer.exception()) and not isinstance(error, RefusedError):
             self._fail(error)
         return not error
 

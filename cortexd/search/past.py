@@ -4,6 +4,7 @@ They have an index of their own, so that a note's hundred revisions do not make 
 today. That index only names candidates. Their texts of the date are then scored here, all on one scale.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -25,12 +26,11 @@ def forget(tx: Connection, id: int) -> None:
     tx.run("DELETE FROM past_keyword WHERE rowid = ?", id)
 
 
-def scores(db: Connection, asked: list[str], texts: list[Record]) -> Scores:
+def scores(db: Connection, asked: list[str], counted: list[Counter[str]], sizes: list[int]) -> Scores:
     """Each term's share of BM25: a row for each term, and a column for each text."""
-    counted = [bm25.counted(*keywords.columns(text)) for text in texts]
     counts = np.array([[one[term] for one in counted] for term in asked], np.float32)
-    lengths = np.array([len(text.title) + len(text.content) for text in texts], np.float32)
-    lengths /= max(lengths.sum() / max(len(texts), 1), 1)
+    lengths = np.array(sizes, np.float32)
+    lengths /= max(lengths.sum() / max(len(sizes), 1), 1)
     total = db.value("SELECT count(*) FROM observation")
     having = (min(_having(db, term), total) if row.any() else 0 for term, row in zip(asked, counts, strict=True))
     return np.array([bm25.rarity(count, total) for count in having], np.float32)[:, None] * bm25.worth(counts, lengths)

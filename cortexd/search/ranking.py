@@ -29,8 +29,9 @@ WEIGHTS = {
 # Boosts decide between hits that fit about equally. Together they change a score by at most this share.
 MOST_BOOST = 0.2
 _SCALE = 1 / (sum(WEIGHTS.values()) * (1 + MOST_BOOST))
-# Over 400 coding memories, queries on other subjects reached cosines of 0.12 to 0.29; paraphrases mostly pass 0.32.
-CLOSE_COSINE = 0.32
+# Over 400 coding memories, queries on other subjects reached cosines of 0.12 to 0.29. So do many loose paraphrases, but
+# a wrong note costs more than none.
+CLOSE_COSINE, _NEAR_BESIDE_A_HIT = 0.32, 0.25
 # A long text has more chances to be close. From this many characters to four times as many, the bar rises by so much.
 _SHORT, _BAR_FOR_LONG = 500, 0.12
 # What all of the query's words add to the cosine, and the share that is enough by itself. The rare ones weigh most.
@@ -161,17 +162,18 @@ def _are_related(some: Candidates, query: Query, in_period: Mask) -> Mask:
     has: Mask = some.words > 0
     if query.needs_all:
         return np.asarray(has.all(axis=0))
-    # The name of a period is not looked for in the text. For what was saved in it, it counts as one word in common.
+    # The name of a period is not looked for in the text. A query with nothing else is about all that was saved in it.
     others = np.array([term not in query.period_terms for term in query.terms])
-    in_time = in_period * (has[others].sum(axis=0) + 1) / (others.sum() + 1)
     weights = some.rarities * others if others.any() else some.rarities
-    share = np.maximum(weights @ has / weights.sum(), in_time)
+    share = np.maximum(weights @ has / weights.sum(), in_period & ~others.any())
     by_words = share >= np.where(has.sum(axis=0) >= 3, 1 / 5, 1 / 3)
     bar = CLOSE_COSINE + _BAR_FOR_LONG * np.clip(np.log2(np.maximum(some.lengths, 1) / _SHORT) / 2, 0, 1)
-    by_both = (share >= _ENOUGH_WORDS) | (some.cosines + _WORDS_WORTH * share >= bar)
+    nearness = some.cosines + _WORDS_WORTH * share
+    by_both = (share >= _ENOUGH_WORDS) | (nearness >= bar)
     sure = np.where(np.isnan(some.cosines), by_words, by_both)
+    is_near = np.where(np.isnan(nearness), share >= 1 / 5, has.any(axis=0) & (nearness >= _NEAR_BESIDE_A_HIT))
     beside_one = np.logical_or.reduce([_of(sure, side, False) for side in _sides(some)])
-    related: Mask = sure | _of(sure & some.asks, some.before, False) | (beside_one & has.any(axis=0))
+    related: Mask = sure | _of(sure & some.asks, some.before, False) | (beside_one & is_near)
     return related
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cortexd.search import terms
 from cortexd.search.query import Query
 
-READ_LENGTH = 20_000
+OPENING_LENGTH, READ_LENGTH = 64, 20_000
 _MOST_COMPARED = 24
 _LABEL = re.compile(r"([\w .'/-]{1,40}): ")
 

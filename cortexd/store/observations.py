@@ -14,8 +14,9 @@ from cortexd.core.database import Connection, marks
 from cortexd.store import names
 from cortexd.store.reach import Reach
 
-# An imported id is kept only if it is under this, so that one odd row cannot make all later ids long.
-_LARGEST_KEPT_ID = 10_000_000
+# An imported id is kept only if it is under this, so that one odd row cannot make all later ids long, and with
+# them the arrays of search.
+_LARGEST_KEPT_ID = 1_000_000
 BY_SCHEDULE = "schedule"
 BY_ADMISSION = "admission"
 FADED = f"(state = 'archived' AND archived_by IN ('{BY_SCHEDULE}', '{BY_ADMISSION}'))"

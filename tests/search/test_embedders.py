@@ -5,12 +5,13 @@ import re
 import sqlite3
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from cortex_client import CortexError
-from cortex_client.protocol import Consolidate, Diagnose, GetStatus, Save, Search, Update, Wait
+from cortex_client.protocol import Consolidate, Diagnose, Get, GetStatus, Save, Search, Update, Wait
 from cortexd.core import settings
 from cortexd.search import embedders
 from cortexd.search.embedder import BusyError
@@ -132,6 +133,29 @@ def test_a_hook_does_not_wait_for_a_server(box, cortex, server):
     assert "half-even" in shop.agent().hears("Why do invoices round half-even for auditors?")
     # Had it waited for the request to end, the model would have been given up.
     assert (model(cortex).state, eventually(lambda: server.asked("Why do"))) == ("ready", 1)
+
+
+def test_searches_that_wait_for_a_server_hold_up_no_save(box, cortex, server):
+    use(box, **options(server, "openai", timeout="20s"))
+    fill(cortex)
+    server.answering.clear()
+    with ThreadPoolExecutor() as pool:
+        searches = [pool.submit(found, box.client(), f"invoices {number}") for number in range(4)]
+        eventually(lambda: server.asked("invoices 3") and server.asked("invoices 0"))
+        cortex.call(Save("Pets", "The kitten sleeps all day"))
+        assert cortex.call(Get(1)).title
+        assert not any(search.done() for search in searches)
+        server.answering.set()
+    assert [search.result() for search in searches] == [(["Rounding"], False)] * 4
+
+
+def test_a_refused_query_goes_by_keywords_and_the_next_does_not(box, cortex, server):
+    use(box, **options(server, "ollama"))
+    fill(cortex)
+    server.fault = lambda texts: (400, {"error": f"too long: {texts[0]}"}) if "please" in texts[0] else None
+    assert found(cortex, "invoices, please") == (["Rounding"], True)
+    assert found(cortex, "vehicle tires") == (["Car maintenance"], False)
+    assert box.files_with("invoices, please") == []
 
 
 def test_no_secret_reaches_a_server(box, cortex, server):

@@ -48,6 +48,22 @@ def test_a_question_brings_its_answer_and_a_statement_brings_nothing(box, cortex
     assert set(titles(cortex, "billing port")) == {"Question", "Answer", "Statement"}
 
 
+@pytest.mark.parametrize("code", ["GET /items?cursor=1", "user.avatar?.url", "WHERE id = ? AND a IN (?, ?)", "a ? b : c"])
+def test_a_question_mark_in_code_asks_nothing(box, cortex, code):
+    box.load(note("Paging", code, "s"), note("Logo", "purple", "s"))
+    assert titles(cortex, "paging") == ["Paging"]
+
+
+def test_a_neighbour_with_one_word_of_many_is_not_listed(box, cortex):
+    box.load(note("Lock", "error acquiring the terraform state lock today", "s"), note("Other", "an error", "s"))
+    assert titles(cortex, "error acquiring terraform state lock") == ["Lock"]
+
+
+def test_a_long_query_without_spaces_finds_its_text(box, cortex):
+    box.load(note("Han", text := "".join(map(chr, range(0x4E00, 0x4E00 + 1100)))))
+    assert titles(cortex, text) == ["Han"]
+
+
 def test_a_date_in_the_query_chooses_among_hits_and_finds_the_notes_of_a_day(box, cortex):
     box.load(note("March", "deployed billing"), note("June", "deployed billing", days=100))
     assert titles(cortex, "deployed billing") == ["June", "March"]
@@ -55,7 +71,7 @@ def test_a_date_in_the_query_chooses_among_hits_and_finds_the_notes_of_a_day(box
         assert titles(cortex, f"billing deployed {when}") == ["March", "June"]
     assert titles(cortex, "what happened on 10 March 2025?") == ["March"]
     assert titles(cortex, "what happened yesterday?", as_of="2025-03-11") == ["March"]
-    assert titles(cortex, "a recipe for warm banana bread on 10 March 2025") == []
+    assert titles(cortex, "graphql on 10 March 2025") == []
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import numpy as np
 
 from cortex_client.errors import CortexError
 from cortexd.core import settings
-from cortexd.search.embedder import MARKS, BusyError, Embedder, Prefixes, Vector, bears, unit
+from cortexd.search.embedder import MARKS, BusyError, Embedder, Prefixes, RefusedError, Vector, bears, unit
 
 # Enough for a server to load its model.
 _PATIENCE_SECONDS = 30
@@ -22,6 +22,7 @@ _LARGEST_BATCH = 32
 # A server's tokenizer is unknown. By this estimate a text stays under 512 tokens, where the smallest models stop.
 _TOKEN, _MOST_TOKENS = re.compile(r"[a-z]{1,6}|[A-Z][a-z]{0,5}|\S|\s{2,8}"), 256
 _MOST_CHARACTERS = 8 * _MOST_TOKENS
+_ERRORS = {**dict.fromkeys((400, 413, 422), RefusedError), **dict.fromkeys((429, 503), BusyError)}
 
 
 class Server(ABC):
@@ -72,17 +73,24 @@ class Server(ABC):
             text = text[: len(text) * 4 // 5]
 
         async def answer() -> Vector:
-            return (await self._checked([text], self._timeout)).ravel()
+            try:
+                return (await self._checked([text], self._timeout)).ravel()
+            except RefusedError:
+                await self.check()
+                raise
 
         return asyncio.run_coroutine_threadsafe(answer(), self._loop)
 
     async def check(self) -> None:
-        await self._checked([], self._timeout)
+        try:
+            await self._checked([], self._timeout)
+        except RefusedError as error:  # Then it takes no text at all.
+            raise CortexError(str(error)) from None
 
     def _refusal(self, status: int, said: str) -> CortexError:
         # What a server says of a wrong key may quote a part of it.
         reason = "see embedding.key_variable" if status in (401, 403) else self._without_key(said)
-        return (BusyError if status in (429, 503) else CortexError)(f"{self._url} answered {status}: {reason}")
+        return _ERRORS.get(status, CortexError)(f"{self._url} answered {status}: {reason}")
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
