@@ -42,7 +42,12 @@ def test_sigterm_stops_it_cleanly_with_clients_connected(box, cortex):
         daemon.send_signal(signal.SIGTERM)
         assert "Traceback" not in daemon.stderr.read()
     assert daemon.returncode == 0
-    assert sorted(path.name for path in box.store.iterdir()) == ["cortex.db", "cortexd.lock", "cortexd.log"]
+    assert {path.name for path in box.store.iterdir()} == {
+        "cortex.db",
+        "cortex.db-origin",
+        "cortexd.lock",
+        "cortexd.log",
+    }
 
 
 def test_acknowledged_saves_survive_kill_9(box, cortex):

@@ -75,15 +75,6 @@ def having(db: Connection, words: list[str], among: list[int]) -> list[int]:
     return db.column(sql, *among, *(f" {word} " for word in words for _ in range(2)))
 
 
-def newest(db: Connection, groups: list[list[str]], reach: Reach, limit: int) -> list[int]:
-    """The latest observations that have every term of some group. Unranked, and so quick enough for a save."""
-    condition, values = reach.observations()
-    sql = f"""SELECT keyword.rowid FROM keyword CROSS JOIN observation ON observation.id = keyword.rowid
-              WHERE keyword MATCH ? AND {condition} ORDER BY keyword.rowid DESC LIMIT ?"""
-    match = " OR ".join(f"({joined(group, 'AND')})" for group in groups if group)
-    return db.column(sql, match, *values, limit) if match else []
-
-
 def shared_terms(db: Connection, asked: list[str], ids: list[int]) -> dict[int, int]:
     """How many of the terms each observation has."""
     wanted = set(asked)

@@ -48,7 +48,9 @@ def test_a_question_brings_its_answer_and_a_statement_brings_nothing(box, cortex
     assert set(titles(cortex, "billing port")) == {"Question", "Answer", "Statement"}
 
 
-@pytest.mark.parametrize("code", ["GET /items?cursor=1", "user.avatar?.url", "WHERE id = ? AND a IN (?, ?)", "a ? b : c"])
+@pytest.mark.parametrize(
+    "code", ["GET /items?cursor=1", "user.avatar?.url", "WHERE id = ? AND a IN (?, ?)", "a ? b : c"]
+)
 def test_a_question_mark_in_code_asks_nothing(box, cortex, code):
     box.load(note("Paging", code, "s"), note("Logo", "purple", "s"))
     assert titles(cortex, "paging") == ["Paging"]
