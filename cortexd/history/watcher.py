@@ -21,7 +21,9 @@ from cortexd.history.agents import opencode
 _log = logging.getLogger(__name__)
 
 # The system's events are only hints: it misses files in new folders, and goes silent on a folder that was made anew.
-_RESCAN_SECONDS = 30
+_RESCAN_SECONDS, _LONGEST_RESCAN_SECONDS = 30, 180
+# A scan of 5,000 transcripts takes a tenth of a second, and is most of what an idle daemon does.
+_REST_PER_SCAN = 1000
 _TICK_MS = 1000
 # A posted transcript is followed for this long, so that what comes after its last hook is read too.
 _FOLLOWED_FOR = timedelta(days=7)
@@ -96,9 +98,10 @@ class Watcher:
             async for written, deleted in ticks:
                 if deleted & present.keys() or self._folders_changed.is_set() or _present(folders) != present:
                     return
-                if time.monotonic() >= rescan_at:
+                if (began := time.monotonic()) >= rescan_at:
                     await self._scan()
-                    rescan_at = time.monotonic() + _RESCAN_SECONDS
+                    rest = _REST_PER_SCAN * (time.monotonic() - began)
+                    rescan_at = time.monotonic() + min(max(rest, _RESCAN_SECONDS), _LONGEST_RESCAN_SECONDS)
                 elif hinted := [*polled, *(path for path in written if transcript.is_one(path) or os.path.isdir(path))]:
                     await self._queue_grown(hinted)
 
@@ -139,7 +142,7 @@ async def _ticks(folders: list[str]) -> AsyncGenerator[tuple[set[str], set[str]]
                     yield {path for change, path in changes if change != watchfiles.Change.deleted}, deleted
         except* (OSError, RuntimeError) as errors:  # Such as a limit of inotify that has been reached.
             cause = describe(errors.exceptions[0])
-            _log.warning("history is scanned every %d seconds, since it cannot be watched: %s", _RESCAN_SECONDS, cause)
+            _log.warning("history is scanned now and then, since it cannot be watched: %s", cause)
     while True:
         await asyncio.sleep(_TICK_MS / 1000)
         yield set(), set()

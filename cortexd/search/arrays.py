@@ -29,3 +29,10 @@ def at(array: A, ids: Ids) -> A:
 def top(scores: NDArray[Any], count: int) -> Ids:
     """The places of the highest, in no order."""
     return np.argpartition(scores, -count)[-count:] if count < len(scores) else np.arange(len(scores))
+
+
+def best(ids: Ids, scores: Scores, limit: int) -> Ids:
+    """The very best first. Of equals, the newer are kept."""
+    if len(ids) > limit:
+        ids = ids[scores[ids] >= np.partition(scores[ids], -limit)[-limit]]
+    return ids[np.argsort(scores[ids], kind="stable")[: -limit - 1 : -1]]

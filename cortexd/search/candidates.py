@@ -6,7 +6,7 @@ import numpy as np
 
 from cortexd.core.database import Connection, marks
 from cortexd.search import bm25, keywords, past, ranking
-from cortexd.search.arrays import Ids, Mask, Scores, at
+from cortexd.search.arrays import Ids, Mask, Scores, at, best
 from cortexd.search.catalogue import View
 from cortexd.search.periods import Period
 from cortexd.search.query import Query
@@ -42,14 +42,14 @@ class Today:
             pools.append(allowed & _saved_in(view, self._query.period))
             lists.append(np.flatnonzero(pools[1])[: -depth - 1 : -1])
         whole = self._whole(scores) if by_words else np.zeros(0, np.intp)
-        lists.append(_best(whole, scores, depth))
+        lists.append(best(whole, scores, depth))
         for pool in pools:
             if by_words:
-                lists.append(_best(np.flatnonzero(pool & (scores > 0)), scores, depth))
+                lists.append(best(np.flatnonzero(pool & (scores > 0)), scores, depth))
             if vector is not None:
                 lists.append(vectors.nearest(vector, pool, depth))
-        best = np.concatenate([ids[:_WITH_NEIGHBOURS] for ids in lists])
-        before, after = at(view.before, best), at(view.after, best)
+        leading = np.concatenate([ids[:_WITH_NEIGHBOURS] for ids in lists])
+        before, after = at(view.before, leading), at(view.after, leading)
         ids = np.unique(np.concatenate([*lists, before, after, at(view.before, before), at(view.after, after)]))
         ids = ids[at(allowed, ids)]
         cosines = {} if vector is None else vectors.cosines(vector, ids)
@@ -65,7 +65,7 @@ class Today:
         """Stop words have no postings in memory: theirs would be the longest, and the slowest to fetch."""
         ids = self._view.having_all()
         if len(ids) and (small := [word for word in set(self._query.words) - set(self._query.terms) if word.isascii()]):
-            return np.array(keywords.having(self._db, small, _best(ids, scores, _MOST_CHECKED).tolist()), np.intp)
+            return np.array(keywords.having(self._db, small, best(ids, scores, _MOST_CHECKED).tolist()), np.intp)
         return ids
 
 
@@ -123,13 +123,6 @@ class Earlier:
         return vectors.cosines(vector, np.array([*near, *also], np.intp)) | put_away
 
 
-def _best(ids: Ids, scores: Scores, limit: int) -> Ids:
-    """The very best first. Of equals, the newer are kept."""
-    if len(ids) > limit:
-        ids = ids[scores[ids] >= np.partition(scores[ids], -limit)[-limit]]
-    return ids[np.argsort(scores[ids], kind="stable")[: -limit - 1 : -1]]
-
-
 def _saved_in(view: View, period: Period) -> Mask:
     return ranking.timely(view.times[: len(view.allowed)], period) > ranking.IN_TIME
 
@@ -153,5 +146,6 @@ def _described(view: View, ids: Ids, words: Scores, cosines: dict[int, float], w
         places(at(view.before, ids)),
         places(at(view.after, ids)),
         at(view.asks, ids),
+        at(view.digests, ids),
         whole,
     )

@@ -13,7 +13,7 @@ import numpy as np
 
 from cortexd.core.database import Connection
 from cortexd.search import bm25
-from cortexd.search.arrays import Ids, Mask, Scores, at, top, with_room
+from cortexd.search.arrays import Ids, Mask, Scores, at, with_room
 from cortexd.search.postings import MOST_RECENT, Change, Postings
 from cortexd.store.reach import Reach
 
@@ -23,7 +23,7 @@ _LONGEST_PAUSE_SECONDS = 3600
 _ASKS = """instr(substr(content, -200), '?')
            AND substr(content, -200) || ' ' GLOB '*[^ (,=?][?][ ' || char(10, 13) || ']*'"""
 _FACTS = f"""id, project, scope, type, org, state = 'live', session_id, unixepoch(created_at),
-             length(title) + length(content), {_ASKS}"""
+             length(title) + length(content), {_ASKS}, kind = 'digest'"""
 _CHANGED = "change CROSS JOIN observation USING (uid)"
 _LATEST = "SELECT coalesce(max(seq), 0) FROM change"
 
@@ -52,6 +52,7 @@ class View(NamedTuple):
     lengths: Scores
     asks: Mask
     """It ends on a question."""
+    digests: Mask
     sittings: Ids
     """The first of a run of observations from one session, with no long pause among them."""
     before: Ids
@@ -63,11 +64,6 @@ class View(NamedTuple):
         for match in self.matches:
             total[match.ids] += match.scores
         return total
-
-    def best(self, limit: int) -> dict[int, float]:
-        ids = np.flatnonzero(scores := self.bm25())
-        ids = ids[top(scores[ids], limit)]
-        return dict(zip(ids.tolist(), scores[ids].tolist(), strict=True))
 
     def having_all(self) -> Ids:
         ids, *others = sorted((match.ids for match in self.matches), key=len)
@@ -97,6 +93,7 @@ class Catalogue:
         """By label: how many are live, and their length."""
         self._labels, self._sittings, self._before, self._after = (np.zeros(1, np.int32) for _ in range(4))
         self._times, self._lengths, self._asks = np.zeros(1, np.int64), np.zeros(1, np.float32), np.zeros(1, bool)
+        self._digests = np.zeros(1, bool)
         self._last_of = np.zeros(1, np.int32)
         """By session."""
 
@@ -116,7 +113,7 @@ class Catalogue:
             covered = np.array([False, *(reach.covers(*label) for label in self._numbers)])
             allowed, size = covered.take(self._labels[: self._end]), int(self._sizes @ covered)
             usual = max(float(self._totals @ covered), 1) / max(size, 1)
-            facts = self._times, self._lengths, self._asks, self._sittings, self._before, self._after
+            facts = self._times, self._lengths, self._asks, self._digests, self._sittings, self._before, self._after
         return View(allowed, size, usual, [self._match(db, term, seq, allowed, size, usual) for term in terms], *facts)
 
     def _match(self, db: Connection, term: str, seq: int, allowed: Mask, size: int, usual_length: float) -> Match:
@@ -147,15 +144,15 @@ class Catalogue:
 
     def _take_in(self, rows: Sequence[Sequence[Any]]) -> None:
         """In the order of their ids."""
-        given, projects, scopes, types, orgs, live, session_ids, times, lengths, asks = zip(*rows, strict=True)
+        given, projects, scopes, types, orgs, live, session_ids, times, lengths, asks, digests = zip(*rows, strict=True)
         ids = np.array(given)
         is_new, self._end = ids >= self._end - 1, max(self._end, given[-1] + 2)
-        for name in ("_labels", "_sittings", "_before", "_after", "_times", "_lengths", "_asks"):
+        for name in ("_labels", "_sittings", "_before", "_after", "_times", "_lengths", "_asks", "_digests"):
             setattr(self, name, with_room(getattr(self, name), self._end))
         labels = [_number(self._numbers, label) for label in zip(projects, scopes, types, orgs, strict=True)]
         self._tally(ids, -1)
         self._labels[ids], self._times[ids] = np.multiply(labels, live), times
-        self._lengths[ids], self._asks[ids] = lengths, asks
+        self._lengths[ids], self._asks[ids], self._digests[ids] = lengths, asks, digests
         self._tally(ids, 1)
         sessions = np.array([_number(self._session_numbers, id) for id in session_ids])
         self._last_of = with_room(self._last_of, len(self._session_numbers) + 1)

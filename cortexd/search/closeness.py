@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from cortexd.core.database import Connection, marks
 from cortexd.search import terms
+from cortexd.search.arrays import best
 from cortexd.search.bm25 import LEAST_SIZE
 from cortexd.search.index import Index
 from cortexd.store.reach import Reach
@@ -39,10 +40,13 @@ class Probe:
         if not self._weights:
             return {}
         view = self._views.get(reach) or self._catalogue.view(self._db, reach, self._weights)
-        ids, cosines = list(view.best(_CANDIDATES)), {}
-        if self._vector is not None:
-            ids += self._semantic.vectors.nearest(self._vector, view.allowed, _CANDIDATES).tolist()
-            cosines = self._semantic.vectors.cosines(self._vector, np.array(ids, np.intp))
+        ids, scores, digests = list[int](), view.bm25(), view.digests[: len(view.allowed)]
+        # Apart, or the sessions that asked the same would crowd out the note that answers it.
+        for pool in filter(np.any, (view.allowed & digests, view.allowed & ~digests)):
+            ids += best(np.flatnonzero(pool & (scores > 0)), scores, _CANDIDATES).tolist()
+            if self._vector is not None:
+                ids += self._semantic.vectors.nearest(self._vector, pool, _CANDIDATES).tolist()
+        cosines = {} if self._vector is None else self._semantic.vectors.cosines(self._vector, np.array(ids, np.intp))
         rows = self._db.execute(
             f"SELECT rowid, title || ' ' || content FROM keyword WHERE rowid IN ({marks(ids)})", ids
         )

@@ -32,8 +32,8 @@ _SCALE = 1 / (sum(WEIGHTS.values()) * (1 + MOST_BOOST))
 # Over 400 coding memories, queries on other subjects reached cosines of 0.12 to 0.29. So do many loose paraphrases, but
 # a wrong note costs more than none.
 CLOSE_COSINE, _NEAR_BESIDE_A_HIT = 0.32, 0.25
-# A long text has more chances to be close. From this many characters to four times as many, the bar rises by so much.
-_SHORT, _BAR_FOR_LONG = 500, 0.12
+# A digest touches on many things, and so is close to more. As it grows to this many characters, its bar rises so much.
+_LONG_DIGEST, _BAR_FOR_DIGEST = 2000, 0.12
 # What all of the query's words add to the cosine, and the share that is enough by itself. The rare ones weigh most.
 _WORDS_WORTH, _ENOUGH_WORDS = 0.3, 0.45
 # The best match of words gets full credit only if it has this share of the query. Otherwise meaning decides more.
@@ -63,6 +63,7 @@ class Candidates(NamedTuple):
     after: Ids
     """The places of those next to it in its sitting, or -1."""
     asks: Mask
+    digests: Mask
     whole: Mask
     """It has every word of the query, stop words too."""
 
@@ -167,7 +168,7 @@ def _are_related(some: Candidates, query: Query, in_period: Mask) -> Mask:
     weights = some.rarities * others if others.any() else some.rarities
     share = np.maximum(weights @ has / weights.sum(), in_period & ~others.any())
     by_words = share >= np.where(has.sum(axis=0) >= 3, 1 / 5, 1 / 3)
-    bar = CLOSE_COSINE + _BAR_FOR_LONG * np.clip(np.log2(np.maximum(some.lengths, 1) / _SHORT) / 2, 0, 1)
+    bar = CLOSE_COSINE + _BAR_FOR_DIGEST * some.digests * np.minimum(some.lengths / _LONG_DIGEST, 1)
     nearness = some.cosines + _WORDS_WORTH * share
     by_both = (share >= _ENOUGH_WORDS) | (nearness >= bar)
     sure = np.where(np.isnan(some.cosines), by_words, by_both)

@@ -100,7 +100,7 @@ def test_the_parts_add_up_to_a_score_under_one(box, cortex):
 def test_fusion_by_rank_ignores_how_far_ahead_a_score_is():
     ids, ones, none = np.array([1, 3, 5]), np.ones(3), np.full(3, -1)
     words, cosines = np.array([[50.0, 2.0, 1.0]]), np.array([0.5, 0.6, 0.55])
-    some = Candidates(ids, words, ones[:1], cosines, ones, 1.0, ids, ids, none, none, ones == 0, ones == 0)
+    some = Candidates(ids, words, ones[:1], cosines, ones, 1.0, ids, ids, none, none, *[ones == 0] * 3)
 
     def ranked(**options):
         return rank(some, query.read("word", START), SearchSettings(**options), 10)
