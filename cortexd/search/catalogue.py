@@ -85,7 +85,7 @@ class Catalogue:
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._seq, self._end = -1, 1
-        self._postings, self._has_old_terms = Postings(0), False
+        self._postings, self._has_old_terms = Postings(0, 0), False
         self._erased: deque[tuple[int, int]] = deque()
         self._numbers: dict[Label, int] = {}
         self._session_numbers: dict[str, int] = {}
@@ -116,6 +116,12 @@ class Catalogue:
             facts = self._times, self._lengths, self._asks, self._digests, self._sittings, self._before, self._after
         return View(allowed, size, usual, [self._match(db, term, seq, allowed, size, usual) for term in terms], *facts)
 
+    def prefetch(self, db: Connection, term: str) -> float:
+        """Returns the share of the cache that it takes."""
+        with self._turn:
+            self._catch_up(db, seq := db.value(_LATEST))
+            return self._postings.of(db, term, seq).size() / self._postings.room
+
     def _match(self, db: Connection, term: str, seq: int, allowed: Mask, size: int, usual_length: float) -> Match:
         with self._turn:  # For one term at a time, so that a long query does not hold up a hook.
             posting = self._postings.of(db, term, seq)
@@ -131,12 +137,12 @@ class Catalogue:
             while some := rows.fetchmany(_ROWS_AT_A_TIME):
                 self._take_in(some)
             if self._seq < 0 or seq - self._seq > MOST_RECENT:
-                self._postings = Postings(seq)
+                self._postings = Postings(seq, self._end)
             else:
                 self._postings.follow(_changes(db, self._seq), seq)
             self._seq = seq
         if self._has_old_terms:
-            self._postings, self._has_old_terms = Postings(self._seq), False
+            self._postings, self._has_old_terms = Postings(self._seq, self._end), False
         while self._erased and self._erased[0][0] <= self._seq:
             if (id := self._erased.popleft()[1]) < self._end:
                 self._tally(np.array([id]), -1)

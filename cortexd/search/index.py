@@ -10,6 +10,7 @@ from cortexd.core.tables import Derived
 from cortexd.search import keywords, past
 from cortexd.search.catalogue import Catalogue
 from cortexd.search.semantic import Semantic
+from cortexd.search.warming import Warming
 from cortexd.store import observations
 from cortexd.store.observations import Record
 
@@ -19,11 +20,17 @@ _WHOLE_FILE = "whole file"
 class Index:
     def __init__(self, db: Database, semantic: Semantic) -> None:
         self._db, self.semantic, self.catalogue = db, semantic, Catalogue()
+        self._warming = Warming(db, self.catalogue)
         self._scrubs = Queue(db, "erasures", self._scrub, batch=1)
 
     def feature(self) -> Feature:
         return Feature(
-            tasks={"model": self.semantic.keep_model, "embeddings": self.semantic.run, "erasures": self._scrubs.run},
+            tasks={
+                "model": self.semantic.keep_model,
+                "embeddings": self.semantic.run,
+                "erasures": self._scrubs.run,
+                "postings": self._keep_warm,
+            },
             queues=[self.semantic.queue, self._scrubs],
             tables=[
                 Derived(table)
@@ -34,7 +41,7 @@ class Index:
                 "model": self.semantic.check,
             },
             models=lambda: [self.semantic.status],
-            catch_up=self.semantic.settled,
+            catch_up=self._catch_up,
         )
 
     def add(self, tx: Connection, record: Record) -> None:
@@ -86,6 +93,14 @@ class Index:
         if (status := await self._scrubs.status()).failed:
             remedy = "when that is mended, run `cortexctl stop`, and the next start finishes it"
             raise CortexError(f"the text is out of the store but may still be in its files: {status.error}; {remedy}")
+
+    async def _keep_warm(self) -> None:
+        await self.semantic.settled()
+        await self._warming.run()
+
+    async def _catch_up(self) -> None:
+        await self.semantic.settled()
+        await self._warming.warm()
 
     async def _scrub(self, keys: list[str]) -> None:
         await self._db.write(keywords.compact)

@@ -11,7 +11,7 @@ from cortexd.search.bm25 import TITLE_WEIGHT
 
 MOST_RECENT = 500
 """After more changes than this, a list is fetched again."""
-_CACHE_BYTES = 16 << 20
+_LEAST_ROOM, _ROOM_FOR_EACH = 12 << 20, 120
 _ENTRY_BYTES = 500
 _MOST_COUNTED = 255
 
@@ -23,6 +23,9 @@ class Posting(NamedTuple):
     """In order."""
     counts: Ids
 
+    def size(self) -> int:
+        return self.ids.nbytes + self.counts.nbytes + _ENTRY_BYTES
+
 
 class Change(NamedTuple):
     seq: int
@@ -31,7 +34,9 @@ class Change(NamedTuple):
 
 
 class Postings:
-    def __init__(self, seq: int) -> None:
+    def __init__(self, seq: int, observations: int) -> None:
+        self.room = max(_LEAST_ROOM, _ROOM_FOR_EACH * observations)
+        """In bytes."""
         self._seq = self._floor = seq
         self._recent: list[Change] = []
         """Those after `_floor`."""
@@ -47,15 +52,15 @@ class Postings:
     def of(self, db: Connection, term: str, seq: int) -> Posting:
         """`seq` is the place of the connection's snapshot, which may be behind another that has been here."""
         if held := self._cache.pop(term, None):
-            self._bytes -= _bytes_of(held)
+            self._bytes -= held.size()
         posting = held if held and held.seq >= self._floor else _fetched(db, term, seq)
         if self._floor <= posting.seq < self._seq:
             later = {change.id: change.terms[term] for change in self._recent if change.seq > posting.seq}
             posting = _patched(posting, later, self._seq)
         self._cache[term] = posting
-        self._bytes += _bytes_of(posting)
-        while self._bytes > _CACHE_BYTES:
-            self._bytes -= _bytes_of(self._cache.popitem(last=False)[1])
+        self._bytes += posting.size()
+        while self._bytes > self.room:
+            self._bytes -= self._cache.popitem(last=False)[1].size()
         return posting
 
 
@@ -78,7 +83,3 @@ def _patched(posting: Posting, later: dict[int, int], seq: int) -> Posting:
 
 def _posting(seq: int, ids: Any, counts: Any) -> Posting:
     return Posting(seq, ids.astype(np.int32), np.minimum(counts, _MOST_COUNTED).astype(np.uint8))
-
-
-def _bytes_of(posting: Posting) -> int:
-    return posting.ids.nbytes + posting.counts.nbytes + _ENTRY_BYTES

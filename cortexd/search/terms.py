@@ -69,3 +69,6 @@ def _stems(word: str) -> tuple[str, ...]:
     parts = [part.casefold() for part in _JOINT.split(_ACCENT.sub("", unicodedata.normalize("NFD", word))) if part]
     with _stemmer_turn:
         return tuple(_stemmer.stemWords(["".join(parts), *parts] if len(parts) > 1 else parts))
+
+
+STOP_TERMS = frozenset(indexed(" ".join(_STOP_WORDS)).split())

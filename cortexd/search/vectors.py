@@ -12,8 +12,8 @@ from cortexd.search.arrays import Ids, Mask, at, top, with_room
 
 Vector = NDArray[np.float32]
 
-# Of 25,000 notes, it held 98% of the ten nearest.
-_SHORT_LIST = 1000
+# Of 25,000 notes, it held 95% of the ten nearest.
+_SHORT_LIST = 500
 # With more rows than this many short lists, the list grows with them.
 _LONGEST_SIEVE = 100
 _BLOCK = 512
