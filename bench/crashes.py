@@ -104,7 +104,8 @@ def kill(load: Load, kills: int) -> int:
             assert load.ingested.wait(900), "the ingest stands still"
         time.sleep(chance.uniform(0, LONGEST_WAIT))
         os.kill(pid, signal.SIGKILL)
-        assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGKILL, "the daemon ended by itself"
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        assert code == -signal.SIGKILL, f"daemon {number} ended by itself with {code}:\n{log.read_text()[-3000:]}"
         starting += not (log.exists() and f"running as process {pid}\n" in log.read_text())
     return starting
 

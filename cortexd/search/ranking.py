@@ -31,7 +31,7 @@ MOST_BOOST = 0.2
 _SCALE = 1 / (sum(WEIGHTS.values()) * (1 + MOST_BOOST))
 # Over 400 coding memories, queries on other subjects reached cosines of 0.12 to 0.29. So do many loose paraphrases, but
 # a wrong note costs more than none.
-CLOSE_COSINE, _NEAR_BESIDE_A_HIT = 0.32, 0.25
+CLOSE_COSINE, _NEAR_BESIDE_A_HIT = 0.32, 0.18
 # A digest touches on many things, and so is close to more. As it grows to this many characters, its bar rises so much.
 _LONG_DIGEST, _BAR_FOR_DIGEST = 2000, 0.12
 # What all of the query's words add to the cosine, and the share that is enough by itself. The rare ones weigh most.
