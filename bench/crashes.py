@@ -25,7 +25,9 @@ from cortex_client import protocol as p
 from tests.sandbox import DATA, Sandbox, eventually
 from tests.transcripts import Transcript
 
-KILLS, WRITERS, LONGEST_WAIT, PAUSE = 200, 8, 1.0, 0.05
+KILLS, WRITERS, LONGEST_WAIT, PAUSE = 200, 8, 1.0, 0.1
+# While no kill is near, or the notes would take most of the run to embed.
+SLOW_PAUSE = 3.0
 LONG_SESSION = 1500
 NOTES = "SELECT id, title, content FROM observation WHERE kind = 'note'"
 LEARNT = {
@@ -41,6 +43,7 @@ LEARNT = {
 class Load:
     def __init__(self, box: Sandbox) -> None:
         self.box, self.over, self.ingested = box, threading.Event(), threading.Event()
+        self.kill_is_near = threading.Event()
         self.notes: list[tuple[int, str, str]] = []
         self.folders: list[Path] = []
         self.cut_off: list[str] = []
@@ -50,6 +53,7 @@ class Load:
         for number in itertools.takewhile(
             lambda _: not self.over.wait(chance.uniform(0, 2 * PAUSE)), itertools.count()
         ):
+            self.kill_is_near.wait(SLOW_PAUSE)
             note = p.Save(f"Batch {number} of writer {writer}", f"Its checksum is {chance.randrange(10**9)}.")
             self.notes.append((self._insist(client, note).id, note.title, note.content))
 
@@ -100,10 +104,12 @@ def kill(load: Load, kills: int) -> int:
         # By the clock alone, on a busy machine nearly all would die before they had learnt anything. The first few may
         # end while the store is being made.
         load.ingested.clear()
-        if number >= 5 and number % 3:
+        if number >= 5 and number % 3 == 0:
             assert load.ingested.wait(900), "the ingest stands still"
+        load.kill_is_near.set()
         time.sleep(chance.uniform(0, LONGEST_WAIT))
         os.kill(pid, signal.SIGKILL)
+        load.kill_is_near.clear()
         code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         assert code == -signal.SIGKILL, f"daemon {number} ended by itself with {code}:\n{log.read_text()[-3000:]}"
         starting += not (log.exists() and f"running as process {pid}\n" in log.read_text())
