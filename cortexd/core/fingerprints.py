@@ -4,7 +4,6 @@ import hashlib
 import secrets
 from collections.abc import Iterable
 
-import numpy as np
 from msgspec import Struct
 
 
@@ -21,6 +20,8 @@ def of(text: str) -> Fingerprint:
 
 
 def found_in(text: str, known: Iterable[Fingerprint]) -> set[str]:
+    import numpy as np  # Here, since the worker process seldom needs its 16 MB.
+
     sums = np.cumsum(np.frombuffer(f"\0{text}".encode("utf-32-le"), np.uint32), dtype=np.int64)
     found: set[str] = set()
     for one in known:

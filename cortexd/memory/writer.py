@@ -1,6 +1,7 @@
 """The one way to write an observation: its row, its revisions, its entities and the indexes change together."""
 
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -11,13 +12,15 @@ from cortexd.core.text import label
 from cortexd.graph import entities, truth
 from cortexd.memory import admission
 from cortexd.memory.admission import Merit
-from cortexd.search.index import Index
 from cortexd.store import observations, sessions
 from cortexd.store.observations import BY_ADMISSION, EarlierText, Record
 
+if TYPE_CHECKING:  # The worker process loads this file, and has no use for NumPy's 16 MB.
+    from cortexd.search.index import Index
+
 
 class Writer:
-    def __init__(self, index: Index, options: settings.Memory) -> None:
+    def __init__(self, index: "Index", options: settings.Memory) -> None:
         self._index, self._max_bytes = index, options.max_observation_length
         self._least_score = options.min_admission_score
 
