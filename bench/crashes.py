@@ -92,10 +92,8 @@ class Load:
 
 
 def adopted(is_daemon: bool) -> list[int]:
-    """A worker that has been forked and not yet begun has the daemon's command line, but leads no session."""
     running = {pid: line for pid in processes.children(os.getpid()) if (line := processes.command(pid))}
-    daemons = {pid for pid, line in running.items() if line[: len(launch.DAEMON)] == launch.DAEMON}
-    return [pid for pid in running if (pid in daemons and os.getsid(pid) == pid) == is_daemon]
+    return [pid for pid, line in running.items() if (line[: len(launch.DAEMON)] == launch.DAEMON) == is_daemon]
 
 
 def kill(load: Load, kills: int) -> int:
