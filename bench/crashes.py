@@ -99,8 +99,11 @@ def adopted(is_daemon: bool) -> list[int]:
 def kill(load: Load, kills: int) -> int:
     """Returns how many daemons died while starting."""
     chance, starting, log = random.Random(1), 0, load.box.store / "cortexd.log"
+    sessions = set()
     for number in range(kills):
-        (pid,) = eventually(lambda: adopted(is_daemon=True), 60)
+        # A worker that was forked as its daemon died has the same command line for a moment, and the same session.
+        (pid,) = eventually(lambda: [one for one in adopted(is_daemon=True) if os.getsid(one) not in sessions], 60)
+        sessions.add(os.getsid(pid))
         # By the clock alone, on a busy machine nearly all would die before they had learnt anything. The first few may
         # end while the store is being made.
         load.ingested.clear()
