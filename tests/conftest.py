@@ -10,6 +10,9 @@ from tests.project import Project
 from tests.sandbox import Sandbox
 from tests.transcripts import Transcript
 
+# For tests that load the model themselves. `box` replaces `os.environ`, and native code does not see that.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
 
