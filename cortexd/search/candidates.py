@@ -8,11 +8,11 @@ from cortexd.core.database import Connection, marks
 from cortexd.search import bm25, keywords, past, ranking
 from cortexd.search.arrays import Ids, Mask, Scores, at, best
 from cortexd.search.catalogue import View
+from cortexd.search.embedder import Vector
 from cortexd.search.periods import Period
 from cortexd.search.query import Query
 from cortexd.search.ranking import Candidates
 from cortexd.search.semantic import Semantic
-from cortexd.search.vectors import Vector
 from cortexd.search.wording import OPENING_LENGTH, READ_LENGTH, Text
 from cortexd.store import observations
 from cortexd.store.observations import Record

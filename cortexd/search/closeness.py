@@ -32,14 +32,14 @@ class Probe:
         self._until = until
         self._db, self._semantic, self._catalogue = db, index.semantic, index.catalogue
         view = self._catalogue.view(db, reach, asked := terms.telling(text)[:_MOST_TERMS])
-        size, self._views = max(view.size, LEAST_SIZE), {reach: view}
+        size, self._reach, self._view = max(view.size, LEAST_SIZE), reach, view
         self._weights = {term: _weight(len(one.ids), size) for term, one in zip(asked, view.matches, strict=True)}
         self._vector = self._semantic.embed(text, until) if asked else None
 
     def nearest(self, reach: Reach) -> dict[int, Closeness]:
         if not self._weights:
             return {}
-        view = self._views.get(reach) or self._catalogue.view(self._db, reach, self._weights)
+        view = self._view if reach == self._reach else self._catalogue.view(self._db, reach, self._weights)
         ids, scores, digests = list[int](), view.bm25(), view.digests[: len(view.allowed)]
         # Apart, or the sessions that asked the same would crowd out the note that answers it.
         for pool in filter(np.any, (view.allowed & digests, view.allowed & ~digests)):

@@ -19,10 +19,10 @@ from cortexd.graph import staleness, truth
 from cortexd.search import links, prompts, query, ranking, terms, wording
 from cortexd.search.candidates import Earlier, Today
 from cortexd.search.catalogue import View
+from cortexd.search.embedder import Vector
 from cortexd.search.index import Index
 from cortexd.search.query import Query
 from cortexd.search.ranking import Ranked
-from cortexd.search.vectors import Vector
 from cortexd.store import observations
 from cortexd.store.observations import Record
 from cortexd.store.projects import Projects

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cortexd.search.arrays import Ids, Mask, at, top, with_room
-
-Vector = NDArray[np.float32]
+from cortexd.search.embedder import Vector
 
 # Of 25,000 notes, it held 95% of the ten nearest.
 _SHORT_LIST = 500
