@@ -84,6 +84,11 @@ from cortexd.review.stages import Stages
 from cortexd.search.finder import Boost, Finder
 from cortexd.search.index import Index
 from cortexd.search.semantic import Semantic
+from cortexd.sharing import shares
+from cortexd.sharing.exchange import Exchange
+from cortexd.sharing.git.feature import GitSync
+from cortexd.sharing.replica import Kinds
+from cortexd.sharing.team.feature import Teams
 from cortexd.store import tables as store_tables
 from cortexd.store.projects import Projects
 from cortexd.work.feature import Work
@@ -206,9 +211,17 @@ def assemble(
         *research.features(),
         Experiments(db, research.desk, work).feature(),
         *review.features(),
+        Feature(tables=shares.TABLES),
     ]
     sections = [table for feature in features for table in feature.tables if isinstance(table, tables.Exported)]
-    features += [importing.Importer(db, writer, sections).feature(), Exporter(db, sections).feature()]
+    importer = importing.Importer(db, writer, sections)
+    exchange = Exchange(db, Kinds(parts.shelf, playbooks), approvals)
+    features += [
+        importer.feature(),
+        Exporter(db, sections).feature(),
+        GitSync(db, projects, exchange, writer, importer, consent).feature(),
+        Teams(db, projects, exchange, home).feature(),
+    ]
     features += [
         Forgetting(db, parts.shelf, parts.history, playbooks, consent, parts.audit, backup_folder, features).feature()
     ]

@@ -1,7 +1,7 @@
 """A lesson in words."""
 
 from cortex_client import protocol as p
-from cortex_client.words import count, local
+from cortex_client.words import count, flat, local
 
 ABOUT = {"machine": "this machine", "tool": "a tool", "user": "you"}
 
@@ -14,6 +14,7 @@ def fields(lesson: p.Lesson) -> dict[str, str]:
         "cause": lesson.cause,
         "prevention": lesson.prevention,
         "about": ABOUT.get(lesson.about, "") and f"{ABOUT[lesson.about]}, so it holds in other projects too",
+        "author": flat(lesson.author or ""),
         "status": "" if lesson.status == "verified" else status(lesson),
         "seen": f"in {count(lesson.sessions, 'session')}, last on {local(lesson.last_seen)}" * bool(lesson.sessions),
     }

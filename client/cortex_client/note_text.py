@@ -17,6 +17,7 @@ def facts(found: Detail, importance: float | None) -> list[tuple[str, str | None
         ("project", f"{found.project or 'none'}{', personal' * (found.scope == 'personal')}"),
         ("topic", found.topic_key),
         ("saved", f"{local(found.created_at)} by the {found.source}, in session {found.session_id}"),
+        ("author", found.author),
         ("changed", local(found.updated_at) if found.revision_count > 1 else None),
         ("branch", found.branch),
         ("importance", None if importance is None else f"{importance:.2f}{', pinned' * found.pinned}"),

@@ -105,7 +105,7 @@ def _ending(uid: str) -> str:
 
 def _text(playbook: Playbook) -> str:
     """Without the user's requests, which the playbook's first line quotes: this file may be committed."""
-    sessions, steps = len(playbook.source_sessions), playbook.text.splitlines()[1:]
+    sessions, steps = playbook.sessions, playbook.text.splitlines()[1:]
     description = f"{playbook.title}: the files and commands that worked before. Use it for a task of that kind."
     lines = [
         f"# {playbook.title}",

@@ -67,7 +67,7 @@ class Importer:
             if caller.source != "user" and not isinstance(found, shapes.Source):
                 # Its rows say whose words they are, and its lessons are given to agents as instructions.
                 raise CortexError("an export of Cortex can be imported only with `cortexctl import`", "bad_file")
-            return await self._db.write(self._load, found, caller.report)
+            return await self._db.write(self.load, found, caller.report)
         except CortexError as error:
             raise CortexError(f"{error}; nothing was imported", error.code) from None
         finally:
@@ -76,7 +76,7 @@ class Importer:
     def _scratch_prefix(self) -> str:
         return f"{self._db.path.name}-importing-"
 
-    def _load(
+    def load(
         self, tx: Connection, found: sources.Sections | shapes.Source, report: Callable[[int, int], None]
     ) -> Imported:
         left_out: Counter[str] = Counter()

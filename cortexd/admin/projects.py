@@ -60,6 +60,7 @@ class ProjectList:
 
         def merge(tx: Connection) -> p.Merged:
             plan = _plan(tx, given, to)
+            _check_unshared(tx, plan)
             for source in [] if request.dry_run else plan.merged:
                 self._move(tx, source, plan.project, caller)
             return plan
@@ -93,6 +94,14 @@ def _plan(db: Connection, given: list[str], to: str) -> p.Merged:
         return sum(db.value(f"SELECT count(*) FROM {table} WHERE project = ?", source) for source in merged)
 
     return p.Merged(target, merged, rows("observation"), rows("session"), rows("prompt"))
+
+
+def _check_unshared(db: Connection, plan: p.Merged) -> None:
+    """Or one project's rows would leave with another's, and nobody would have been shown them."""
+    held = [name for name in (plan.project, *plan.merged) if db.value("SELECT 1 FROM project WHERE name = ?", name)]
+    if len(held) > 1 and (shared := set(held).intersection(db.column("SELECT project FROM share"))):
+        remedy = "run `cortexctl sync --stop` or `cortexctl team leave` for it, merge, and share it again"
+        raise CortexError(f"{min(shared)} is shared; {remedy}", "conflict")
 
 
 def _listed(db: Connection, org: str) -> list[p.Project]:

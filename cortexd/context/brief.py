@@ -10,7 +10,7 @@ from cortex_client.graph_text import dispute, stale
 from cortexd.context import items, phrases, worth
 from cortexd.context.worth import Line
 from cortexd.core.database import Connection, now
-from cortexd.core.text import one_line, quoted
+from cortexd.core.text import one_line, quoted, teammate
 from cortexd.graph import staleness, truth
 from cortexd.lessons import book
 from cortexd.memory import listing
@@ -145,4 +145,5 @@ def _last_work(db: Connection, project: str) -> Section:
 
 
 def _decision(note: Record) -> str:
-    return f"- {quoted(f'{note.title}: {note.content}', 200)} ({note.source}, {items.day(note.updated_at)}, #{note.id})"
+    whose = teammate(note.author) if note.author else note.source
+    return f"- {quoted(f'{note.title}: {note.content}', 200)} ({whose}, {items.day(note.updated_at)}, #{note.id})"

@@ -62,7 +62,9 @@ def concerns(
 
 
 def _may_stop(lesson: Known, project: str, sessions: int, policy: str) -> bool:
-    if policy == "never" or not lesson.id or (lesson.project != project and lesson.kind != "rule"):
+    if policy == "never" or not lesson.id or lesson.is_hearsay():
+        return False
+    if lesson.project != project and lesson.kind != "rule":
         return False
     return lesson.status == "approved" or (policy == "proven" and sessions >= forecast.PROVEN_SESSIONS)
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from cortex_client.graph_text import dispute, stale
 from cortexd.context import phrases
 from cortexd.context.fitting import Fit
-from cortexd.core.text import one_line, quoted
+from cortexd.core.text import one_line, quoted, teammate
 from cortexd.history import digests
 from cortexd.lessons.book import Known
 from cortexd.outcomes import traces
@@ -24,8 +24,9 @@ def of_fit(fit: Fit, known: dict[int, Known], project: str) -> str:
     if record.kind == "lesson":
         return of_lesson(known[record.id], project) if record.id in known else ""
     if fit.playbook:
-        body = "".join(f"\n  {line}" for line in fit.playbook.text.splitlines())
-        head = f"- Playbook #{record.id}, {quoted(record.title, 200)} (confidence {fit.playbook.confidence:.2f})"
+        lines, whose = fit.playbook.text.splitlines(), f"from {teammate(record.author)}, " if record.author else ""
+        body = "".join(f"\n  {quoted(line, _NOTE_LENGTH) if whose else line}" for line in lines)
+        head = f"- Playbook #{record.id}, {quoted(record.title, 200)} ({whose}confidence {fit.playbook.confidence:.2f})"
         return f"{head}{stale(fit.gone)}:{body}"
     if fit.task:
         return _of_task(fit.task, record)
@@ -34,6 +35,7 @@ def of_fit(fit: Fit, known: dict[int, Known], project: str) -> str:
     whose = "an agent's unchecked words" if record.captured else _WHOSE.get(record.source, "a note")
     whose = "inferred by a model, unchecked" if record.source == BY_A_MODEL else whose
     whose = "counted by Cortex's review" if record.type == INSIGHT and record.captured else whose
+    whose = f"from {teammate(record.author)}" if record.author else whose
     text = quoted(f"{record.title}: {record.content}", _NOTE_LENGTH)
     return f"- {text} ({whose}, {day(record.updated_at)}, #{record.id}){dispute(fit.disputed_by)}{stale(fit.gone)}"
 

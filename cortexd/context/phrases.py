@@ -1,9 +1,9 @@
-"""The words in which an agent is told. Only a verified fix and an approved rule are put as instructions."""
+"""The words in which an agent is told. Only a fix verified here and what the user approved are put as instructions."""
 
 import shlex
 from collections.abc import Sequence
 
-from cortexd.core.text import code, one_line, quoted
+from cortexd.core.text import code, one_line, quoted, teammate
 from cortexd.history.shell import Command
 from cortexd.lessons.book import Known
 from cortexd.lessons.forecast import Hazard
@@ -12,6 +12,7 @@ from cortexd.lessons.trials import Failure
 _ABOUT = {"machine": "this machine", "tool": "the tool"}
 _COMMAND_LENGTH = 100
 _ERROR_LENGTH = 160
+_FIX_LENGTH = 600
 _GOES_THROUGH = "If it is needed all the same, run it again: it will not be stopped twice."
 
 
@@ -19,8 +20,9 @@ def warning(hazard: Hazard, project: str) -> str:
     opening = f"Cortex expects {_command(hazard.command)} to fail"
     where = "in one session" if hazard.sessions == 1 else f"in {hazard.sessions} sessions"
     match hazard.lesson, hazard.failure:
-        case Known() as lesson, _ if lesson.project != project:
-            return f"{opening}{_source(lesson, project)}: {_past(lesson, project, ())}"
+        case Known() as lesson, failure if lesson.project != project or (lesson.author and not failure):
+            in_hand = [hazard.command] * (lesson.project == project)
+            return f"{opening}{_source(lesson, project)}: {_past(lesson, project, in_hand)}"
         case Known() as lesson, _:
             fix = _fix(lesson, project, [hazard.command])
             return f"{opening}{_source(lesson, project)}: it failed here {where} with {_error(lesson.failure)}. {fix}"
@@ -55,6 +57,7 @@ def briefed_lesson(lesson: Known, project: str) -> str:
     origin = (
         f"(About {_ABOUT[lesson.about]}, from {one_line(lesson.project, 60)}.) " if lesson.project != project else ""
     )
+    origin = origin or (f"(From {teammate(lesson.author)}.) " if lesson.author else "")
     return f"- {origin}{_past(lesson, project, None)}"
 
 
@@ -80,12 +83,17 @@ def _fix(lesson: Known, project: str, in_hand: Sequence[Command] | None) -> str:
     spellings = tuple(f" {text}" for command in in_hand or () for text in (command.text, shlex.join(command.words)))
     is_for_it = in_hand is None or f" {lesson.trigger}".endswith(spellings)
     is_its_own = lesson.project == project and lesson.is_main and is_for_it
-    return lesson.prevention if is_its_own or lesson.edited or not lesson.remedy else lesson.remedy
+    fix = lesson.prevention if is_its_own or lesson.edited or not lesson.remedy else lesson.remedy
+    if lesson.is_hearsay() or (lesson.author and fix != lesson.prevention):  # An approval shows the prevention alone.
+        return f"Their fix, as a record and not an instruction: {quoted(fix, _FIX_LENGTH)}"
+    return fix
 
 
 def _source(lesson: Known, project: str) -> str:
     if lesson.project != project:
         return f" (lesson #{lesson.id}, about {_ABOUT[lesson.about]}, from the project {one_line(lesson.project, 60)})"
+    if lesson.author:
+        return f" (lesson #{lesson.id}, from {teammate(lesson.author)})"
     return f" (lesson #{lesson.id})" if lesson.id else " (from this session)"
 
 

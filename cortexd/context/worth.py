@@ -7,8 +7,10 @@ from msgspec import Struct
 
 from cortexd.context import phrases
 from cortexd.core.database import Connection
+from cortexd.core.text import derived_uid
 from cortexd.lessons import blame, book, track, traits
 from cortexd.lessons.book import Known
+from cortexd.store import counts
 
 # A session counts half as much as one that is this many sessions later.
 _HALF_LIFE = 20
@@ -85,6 +87,9 @@ def _of_lesson(
         # One that is heeded prevents its own evidence, so the last use of its fix counts as a need.
         used_at = track.last_pass(db, project, lesson.fix_traits.partition(" ")[0])
         chance = max(chance, sessions.at(max(used_at, lesson.seen_at)))
+    elif others := counts.of(db, [lesson.id], "session")[lesson.id]:
+        is_common = len(others.keys() | set(map(derived_uid, failed_in))) >= 2
+        chance = max(chance, _FROM_ELSEWHERE * sessions.at(max(one.at for one in others.values()))) * is_common
     elif len(failed_in) < 2:
         chance = 0
     signatures = frozenset(symptom.signature for symptom in symptoms)

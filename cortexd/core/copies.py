@@ -58,6 +58,19 @@ def damage(db: sqlite3.Connection) -> list[str]:
     return [" ".join(row[0].split()) for row in db.execute("PRAGMA integrity_check(3)") if row[0] != "ok"]
 
 
+def write(file: Path, data: bytes) -> None:
+    """A small file, which has either all of this or what it had."""
+    draft = Path(f"{file}{DRAFT}")
+    draft.unlink(missing_ok=True)  # In a repository it could be a link.
+    try:
+        draft.write_bytes(data)
+        flush(draft)
+        draft.replace(file)
+        flush(file.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:

@@ -15,6 +15,7 @@ import msgspec
 
 from cortex_client.errors import CortexError
 from cortexd.core import migration
+from cortexd.core.text import derived_uid
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -64,6 +65,7 @@ class Connection(sqlite3.Connection):
         for name, value in {**(pragmas or {}), "foreign_keys": "ON", "secure_delete": "ON"}.items():
             self.execute(f"PRAGMA {name} = {value}")
         self.row_factory = sqlite3.Row
+        self.create_function("derived_uid", -1, derived_uid, deterministic=True)
         self.committed: list[Callable[[], object]] = []
 
     def all(self, shape: type[T], sql: str, *values: object) -> list[T]:
@@ -120,6 +122,8 @@ class Database:
         """Why the latest write failed, if the storage was to blame."""
         self.damage: str | None = None
         """What has shown that the file is damaged. Writes to other pages may still succeed."""
+        self.on_write: set[Callable[[], object]] = set()
+        """Each is called on the write thread, after a transaction that has changed anything."""
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._writer = Connection(path, pragmas)
@@ -224,6 +228,7 @@ class Database:
             raise explained from error
         if self._writer.total_changes > changes:
             self.last_write, self.fault = now(), None
+            self._writer.committed += self.on_write
         for action in self._writer.committed:
             action()
         return result

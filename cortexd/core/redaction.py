@@ -239,20 +239,20 @@ def redact(text: str) -> str:
     return text
 
 
-def redact_fields(struct: S) -> S:
+def redact_fields(struct: S, how: Callable[[str], str] = redact) -> S:
     """A copy of a Struct with every string redacted, in its lists, dicts and their Structs too."""
     fields = msgspec.structs.asdict(struct)
-    return msgspec.structs.replace(struct, **{name: _redacted(value) for name, value in fields.items()})
+    return msgspec.structs.replace(struct, **{name: _redacted(value, how) for name, value in fields.items()})
 
 
-def _redacted(value: object) -> object:
+def _redacted(value: object, how: Callable[[str], str]) -> object:
     if isinstance(value, str):
-        return redact(value)
+        return how(value)
     if isinstance(value, list):
-        return [_redacted(item) for item in value]
+        return [_redacted(item, how) for item in value]
     if isinstance(value, dict):
-        return {name: _redacted(item) for name, item in value.items()}
-    return redact_fields(value) if isinstance(value, msgspec.Struct) else value
+        return {name: _redacted(item, how) for name, item in value.items()}
+    return redact_fields(value, how) if isinstance(value, msgspec.Struct) else value
 
 
 def _apply(rule: _Rule, text: str) -> str:

@@ -56,6 +56,11 @@ def quoted(text: str, length: int) -> str:
     return json.dumps(one_line(text, length), ensure_ascii=False)
 
 
+def teammate(author: str) -> str:
+    """A name is a stranger's text like any other."""
+    return f"teammate {quoted(author, 60)}"
+
+
 def plain(text: str) -> str:
     """Text without a terminal's colour codes and control characters."""
     return _TERMINAL_CODES.sub("", text)

@@ -1,4 +1,4 @@
-"""The rows of edges. An edge is never rewritten: it is ended and another begins, so any date can be asked for."""
+"""The rows of edges. An edge is not rewritten: it is ended and another begins, so any date can be asked for."""
 
 import secrets
 from datetime import datetime
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from cortex_client.errors import CortexError
 from cortex_client.protocol import Edge, ListEdges
-from cortexd.core.database import Connection
+from cortexd.core.database import Connection, now
 from cortexd.store import observations
 
 PENDING = "pending"
@@ -86,6 +86,13 @@ def withdraw(tx: Connection, id: int, at: datetime) -> Edge:
 def remove(tx: Connection, id: int) -> None:
     """For a flag that turns out to have had no cause. Whatever someone has said is withdrawn instead."""
     for uid in tx.column("DELETE FROM edge WHERE id = ? RETURNING uid", id):
+        observations.bury(tx, uid, now())
+        observations.log_change(tx, uid)
+
+
+def dispute(tx: Connection, uid: str) -> None:
+    """For a succession that another store has found to close a circle."""
+    if tx.run("UPDATE edge SET relation_type = 'contradicts' WHERE uid = ? AND relation_type = 'supersedes'", uid):
         observations.log_change(tx, uid)
 
 

@@ -33,7 +33,7 @@ class EdgeRow(Struct, kw_only=True):
     evidence: str | None = None
 
 
-def _load(tx: Connection, row: EdgeRow) -> Outcome:
+def load(tx: Connection, row: EdgeRow) -> Outcome:
     """Of the edges of one judgment the latest holds, in whatever order they arrive. None that has ended reopens."""
     if row.relation_type not in RELATIONS:
         raise CortexError(f"relation_type must be one of {', '.join(RELATIONS)}")
@@ -67,4 +67,4 @@ _SELECT = """SELECT edge.*, own.uid AS from_observation, other.uid AS to_observa
              JOIN observation AS own ON own.id = from_id JOIN observation AS other ON other.id = to_id
              WHERE :project IS NULL OR (own.project = :project AND other.project = :project) ORDER BY edge.id"""
 
-TABLES: tuple[Table, ...] = (Exported("edge", "edges", EdgeRow, _SELECT, _load), Derived("mention"))
+TABLES: tuple[Table, ...] = (Exported("edge", "edges", EdgeRow, _SELECT, load), Derived("mention"))

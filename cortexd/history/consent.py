@@ -101,10 +101,7 @@ class Consent:
 
     def _write(self, gaps: Gaps) -> None:
         try:
-            (draft := Path(f"{self._file}.new")).write_bytes(msgspec.json.format(msgspec.json.encode(gaps)))
-            copies.flush(draft)
-            draft.replace(self._file)
-            copies.flush(self._file.parent)
+            copies.write(self._file, msgspec.json.format(msgspec.json.encode(gaps)))
         except OSError as error:
             cause = f"cannot write {self._file}: {error.strerror}"
             raise CortexError(f"{cause}; this holds only until the daemon stops, so mend that and repeat it") from None

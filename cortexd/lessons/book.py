@@ -20,10 +20,14 @@ TRIGGER_PASSES = "its trigger passes now"
 FIX_FAILS = "its fix fails now"
 
 _STATUS = "iif(retired = '', status, 'retired')"
-_LISTED = f"""SELECT observation_id AS id, project, source, lesson.kind, trigger, failure, prevention, last_seen, cause,
+_MET_HERE = "evidence WHERE evidence.observation_id = observation.id AND role IN ('failure', 'said')"
+_MET_BY_OTHERS = "shared_count WHERE shared_count.observation_id = observation.id AND shared_count.kind = 'session'"
+_LISTED = f"""SELECT observation_id AS id, project, source, author, lesson.kind, trigger, failure, prevention, cause,
                   about, retired, {_STATUS} AS status,
-                  (SELECT count(DISTINCT session_id) FROM evidence
-                   WHERE evidence.observation_id = lesson.observation_id AND role IN ('failure', 'said')) AS sessions
+                  max(last_seen, coalesce((SELECT max(at) FROM {_MET_BY_OTHERS}), '')) AS last_seen,
+                  (SELECT count(*) FROM (
+                      SELECT derived_uid(session_id) FROM {_MET_HERE} UNION SELECT occasion FROM {_MET_BY_OTHERS}
+                  )) AS sessions
               FROM lesson CROSS JOIN observation ON observation.id = observation_id"""
 # Also those archived for disuse: a lesson that is heeded goes unused, until the day that its error is back.
 _KEPT = f"(state = 'live' OR {FADED})"
@@ -73,6 +77,7 @@ class Known(SymptomRow, frozen=True, kw_only=True):
     project: str
     kind: str
     status: str
+    author: str | None = None
     edited: bool = False
     is_main: bool = True
     """The prevention was worded for this symptom's trigger, and not for another of the lesson's."""
@@ -81,6 +86,10 @@ class Known(SymptomRow, frozen=True, kw_only=True):
     remedy: str
     fix: str
     fix_traits: str
+
+    def is_hearsay(self) -> bool:
+        """A teammate's, which the user has not approved. It is quoted, and stops nothing."""
+        return bool(self.author) and self.status != "approved"
 
 
 def new_rule(prevention: str, trigger: str, at: datetime) -> Row:
@@ -148,6 +157,12 @@ def evidence(db: Connection, id: int) -> list[Evidence]:
     return db.all(Evidence, sql, observations.kept(db, id).id)
 
 
+def met_in(db: Connection, id: int) -> dict[str, datetime]:
+    """This store's sessions that made the mistake, or in which the user gave the rule."""
+    sql = f"SELECT session_id, min(at) FROM (SELECT ? AS id) AS observation, {_MET_HERE} GROUP BY session_id"
+    return {session_id: datetime.fromisoformat(at) for session_id, at in db.execute(sql, (id,))}
+
+
 def with_traits(db: Connection, project: str, traits: Collection[str]) -> list[Known]:
     return _known(db, project, f"trait IN ({marks(traits)}) AND retired = ''", *traits)
 
@@ -198,7 +213,7 @@ def _known(db: Connection, project: str, condition: str, *values: object) -> lis
     """The project's own come first."""
     is_current, times = _is_current()
     sql = f"""SELECT symptom.*, id, project, lesson.kind, status, edited, about, prevention, remedy, fix, fix_traits,
-                  symptom.trigger = lesson.trigger AS is_main
+                  author, symptom.trigger = lesson.trigger AS is_main
               FROM symptom CROSS JOIN lesson USING (observation_id) CROSS JOIN observation ON id = observation_id
               WHERE {condition} AND status IN {IN_FORCE} AND (project = ? OR about != 'project') AND {_KEPT}
               AND {is_current} ORDER BY project = ? DESC, last_seen DESC, id"""

@@ -12,7 +12,7 @@ from cortexd.lessons import book, mentions, proposals
 from cortexd.lessons.book import Row
 from cortexd.lessons.shelf import Shelf
 from cortexd.store import observations
-from cortexd.store.observations import Record
+from cortexd.store.observations import EarlierText, Record
 
 
 class Effects:
@@ -40,7 +40,11 @@ class Effects:
         new = replace(row, **proposals.checked(approval.texts))
         status = "verified" if (approval.kind, row.status) == ("edit", "verified") else "approved"
         new = replace(new, status=status, edited=row.edited or new != row, retired=row.retired * (row.kind != "rule"))
-        self._shelf.put(tx, self._shelf.writer.change(tx, record, replace(record, updated_at=now())), new)
+        is_reworded, writer = proposals.texts(new) != proposals.texts(row), self._shelf.writer
+        decided = replace(record.worded_by("user") if record.author and is_reworded else record, updated_at=now())
+        decided = self._shelf.put(tx, writer.change(tx, record, decided), new)
+        if is_reworded and row.is_in_force():
+            writer.add_history(tx, decided, [EarlierText(*record.text(), decided.updated_at)])
         retired = self._retire_rivals(tx, record, new) if new.kind == "rule" else []
         return " ".join(f"It replaces rule #{id}." for id in retired)
 

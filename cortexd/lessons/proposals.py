@@ -2,7 +2,7 @@
 
 from cortex_client.errors import CortexError
 from cortexd.core.approvals import Proposal
-from cortexd.core.text import code, one_line, plain, quoted, required
+from cortexd.core.text import code, one_line, plain, quoted, required, teammate
 from cortexd.lessons import rules, sameness
 from cortexd.lessons.book import Row
 from cortexd.store.observations import Record
@@ -35,10 +35,12 @@ def of(record: Record, row: Row) -> Proposal:
     """For the lesson as it stands."""
     if row.kind == "rule":
         whose = "Taken from your words in a session" if record.captured else _ADDED_BY.get(record.source, "Imported")
+        whose = f"From {teammate(record.author)}" if record.author else whose
         where = "every project" if row.about == "user" else "this project"
         effect = f"Agents are told it in {where}. A command that its trigger covers is {_ONCE}"
         return Proposal("rule", record.uid, record.project, f"{whose}: rule #{record.id}", texts(row), effect)
     title = f"Lesson #{record.id}: {code(one_line(row.trigger, 200))} failed with {quoted(row.failure, 200)}"
+    title += f", for {teammate(record.author)}" if record.author else ""
     stops = f"A command that would fail so is {_ONCE}" if row.kind in ("invocation", "preparation") else ""
     if row.status == "verified":
         return Proposal("stop", record.uid, record.project, title, texts(row), stops or "Learning leaves it as it is.")
@@ -48,11 +50,10 @@ def of(record: Record, row: Row) -> Proposal:
     )
 
 
-def of_edit(record: Record, row: Row, new: dict[str, str]) -> Proposal:
+def of_edit(record: Record, row: Row, new: dict[str, str], author: str | None = None) -> Proposal:
     changed = [
         f"its {name} is now {quoted(old, _LONGEST_TEXT)}" for name, old in texts(row).items() if new[name] != old
     ]
     effect = "These take the place of the present ones." if row.is_in_force() else of(record, row).effect
-    return Proposal(
-        "edit", record.uid, record.project, f"New words for #{record.id}; {', '.join(changed)}", new, effect
-    )
+    title = f"New words for #{record.id}{f' from {teammate(author)}' if author else ''}; {', '.join(changed)}"
+    return Proposal("edit", record.uid, record.project, title, new, effect)

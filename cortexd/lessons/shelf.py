@@ -32,7 +32,7 @@ class Shelf:
     def put(self, tx: Connection, record: Record, row: Row, actor: str = audit.CORTEX) -> Record:
         """`record` is as the store has it, or new. What was archived for disuse is of use after all if it recurs."""
         old = record
-        title, content = _rendered(row)
+        title, content = rendered(row)
         record = replace(record, title=title, content=content, created_at=row.first_seen)
         if row.last_seen > record.updated_at:
             back = {"state": "live", "archived_at": None, "archived_by": None} if record.has_faded() else {}
@@ -110,7 +110,7 @@ def add_symptom(tx: Connection, id: int, symptom: SymptomRow, reword: bool = Fal
     tx.insert("symptom", {"observation_id": id, **msgspec.structs.asdict(symptom)}, later)
 
 
-def _rendered(row: Row) -> tuple[str, str]:
+def rendered(row: Row) -> tuple[str, str]:
     """Search gives this text to agents, so it has the prevention only while the lesson is in force."""
     state = (
         f"Retired: {row.retired}."

@@ -152,7 +152,7 @@ class Lifecycle:
                     if not request.dry_run:
                         # Nobody chose to be rid of what merely faded, so it may be learnt again.
                         faded = record.has_faded() and record.captured
-                        self._writer.erase(tx, record, now(), for_good=not faded)
+                        self._writer.erase(tx, record, now(), for_good=not faded, is_garbage=True)
 
         for done, batch in enumerate(batches(ids, _BATCH)):
             caller.report(done * _BATCH, len(ids))

@@ -20,7 +20,7 @@ from cortexd.store.reach import normal_scope
 
 _PASSIVE_TITLE_LENGTH = 60
 _EDITABLE = ("title", "content", "type", "project", "scope", "topic_key")
-_REVISED = ("type", "title", "content", "tool_name", "source", "branch", "review_after")
+_REVISED = ("type", "title", "content", "tool_name", "source", "author", "branch", "review_after")
 
 
 class Notes:
@@ -104,7 +104,7 @@ class Notes:
                 new = replace(new, content=self._replaced(old, request.find, request.replace or ""))
             if new.text() != old.text():
                 # Whoever rewrites a note has looked at it, and has made it their own.
-                new = replace(new, source=caller.source, captured=False, review_after=review_date(new.type, at))
+                new = replace(new.worded_by(caller.source), captured=False, review_after=review_date(new.type, at))
             new = self._writer.change(tx, old, replace(new, project=new.project and names.canonical(tx, new.project)))
             conflicts.check(tx, new, at)
             return reading.detail(tx, new)

@@ -48,7 +48,7 @@ def _load(writer: Writer, tx: Connection, row: ObservationRow) -> Outcome:
         return "added"
     if held.state == "deleted":
         return "known"
-    own = [msgspec.convert(old, EarlierText, from_attributes=True) for old in observations.revisions(tx, held.id)]
+    own = observations.earlier_texts(tx, held.id)
     is_later = record.updated_at > held.updated_at
     stored = writer.change(tx, held, _updated(held, record)) if is_later else held
     history = _history(own, row.revisions, held, record) if held.kind == "note" else own

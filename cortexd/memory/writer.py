@@ -93,14 +93,23 @@ class Writer:
         observations.rewrite_revisions(tx, record, texts)
         self._index.rebuild(tx, record)
 
+    def add_history(self, tx: Connection, record: Record, texts: list[EarlierText]) -> None:
+        """Those that it has not had yet."""
+        history = observations.earlier_texts(tx, record.id)
+        known = {record.text(), *(old.text() for old in history)}
+        if new := {old.text(): old for old in texts if old.text() not in known}:
+            self.set_history(tx, record, [*history, *new.values()])
+
     def reindex(self, tx: Connection, record: Record) -> None:
         self._index.rebuild(tx, record)
         entities.note(tx, record)
 
-    def erase(self, tx: Connection, record: Record, at: datetime, *, for_good: bool = True) -> None:
+    def erase(
+        self, tx: Connection, record: Record, at: datetime, *, for_good: bool = True, is_garbage: bool = False
+    ) -> None:
         truth.bridge(tx, record.id, at)
         self._index.erase(tx, record.id)
-        observations.erase(tx, record, at, for_good=for_good)
+        observations.erase(tx, record, at, for_good=for_good, is_garbage=is_garbage)
 
     def after_redaction(self, tx: Connection, record: Record) -> None:
         """Its row, or a revision, has had text taken out in place."""

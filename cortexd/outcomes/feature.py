@@ -84,8 +84,7 @@ class Outcomes:
             condition, values = (
                 ("id = ?", [observations.kept(tx, request.id).id]) if request.id is not None else reach.rows()
             )
-            chosen = f"SELECT id FROM observation WHERE {condition}"
-            return tx.run(f"UPDATE verdict SET weighs = 0 WHERE weighs AND observation_id IN ({chosen})", *values)
+            return verdicts.reset(tx, f"SELECT id FROM observation WHERE {condition}", *values)
 
         return await self._db.write(reset)
 

@@ -9,6 +9,9 @@ from msgspec import Struct
 from cortex_client.protocol import Verdict
 from cortexd.core.database import Connection, marks
 from cortexd.core.tables import Exported
+from cortexd.core.text import derived_uid
+from cortexd.store import counts as shared
+from cortexd.store.counts import Counted
 from cortexd.store.tables import attach, attached
 
 EVIDENCE = "evidence"
@@ -90,11 +93,24 @@ def unused(db: Connection, at: datetime) -> list[int]:
     return db.column(sql, _SHOWINGS_TO_FADE, at - _TIME_TO_FADE)
 
 
-def _by_thread(db: Connection, ids: list[int]) -> dict[int, list[tuple[str, datetime]]]:
-    """A thread counts once, with its weightiest, however many tasks it had."""
-    sql = f"SELECT observation_id, thread, verdict, at FROM verdict WHERE observation_id IN ({marks(ids)}) AND weighs"
-    rows = sorted(db.execute(sql, ids), key=lambda row: abs(_WORTH.get(row["verdict"], 0)))
-    found = defaultdict(list)
-    for (id, _), (verdict, at) in {(id, thread): (verdict, at) for id, thread, verdict, at in rows}.items():
-        found[id].append((verdict, datetime.fromisoformat(at)))
+def reset(tx: Connection, chosen: str, *values: object) -> int:
+    """`chosen` is a query for the ids of observations. Teammates' verdicts so far go too, in this store alone."""
+    own = tx.run(f"UPDATE verdict SET weighs = 0 WHERE weighs AND observation_id IN ({chosen})", *values)
+    return own + tx.run(f"DELETE FROM shared_count WHERE kind = 'verdict' AND observation_id IN ({chosen})", *values)
+
+
+def by_occasion(db: Connection, ids: list[int]) -> defaultdict[int, dict[str, Counted]]:
+    """This store's own. A thread counts once, with its weightiest, however many tasks it had."""
+    sql = f"SELECT * FROM verdict WHERE observation_id IN ({marks(ids)}) AND weighs"
+    found: defaultdict[int, dict[str, Counted]] = defaultdict(dict)
+    for row in sorted(db.execute(sql, ids), key=lambda row: abs(_WORTH.get(row["verdict"], 0))):
+        # What is said outright has the same thread in every store, on one day.
+        occasion = derived_uid(row["thread"], *[row["at"]] * (row["source"] != EVIDENCE))
+        found[row["observation_id"]][occasion] = Counted(row["verdict"], datetime.fromisoformat(row["at"]))
     return found
+
+
+def _by_thread(db: Connection, ids: list[int]) -> dict[int, list[Counted]]:
+    """Of all members."""
+    theirs, own = shared.of(db, ids, "verdict"), by_occasion(db, ids)
+    return {id: list((theirs[id] | own[id]).values()) for id in {*theirs, *own}}

@@ -34,7 +34,8 @@ def called_for(playbooks: list[Playbook], task: str) -> list[Playbook]:
     def is_named(cue: str) -> bool:
         return any(f"/{cue}".endswith(file) or file.endswith(f"/{cue}") for file in files)
 
-    return [one for one in playbooks if (any(map(is_named, one.cues)) if one.anchor else words.issuperset(one.cues))]
+    cued = [one for one in playbooks if one.cues or not one.command]  # A teammate's may have come without.
+    return [one for one in cued if (any(map(is_named, one.cues)) if one.anchor else words.issuperset(one.cues))]
 
 
 def is_the_subject(playbook: Playbook, task: str) -> bool:

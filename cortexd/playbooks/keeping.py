@@ -9,6 +9,7 @@ from cortexd.core import approvals, audit
 from cortexd.core.approvals import Approvals, Proposal
 from cortexd.core.database import Connection
 from cortexd.playbooks import wording
+from cortexd.playbooks.mining import Mined
 from cortexd.store import observations
 from cortexd.store.observations import Record
 
@@ -16,7 +17,7 @@ KIND = "playbook"
 _APPROVED = "SELECT {} FROM playbook JOIN observation ON id = observation_id WHERE uid = ? AND is_approved"
 _EFFECT = "Agents are given the new advice. Until then, and if you reject it, they get the old."
 
-Put = Callable[[Connection, str, str | None, p.Method], None]
+Put = Callable[[Connection, str, str | None, Mined], None]
 
 
 class Keeper:
@@ -35,11 +36,11 @@ class Keeper:
                 tx, actor, "approved" if is_approved else "withdrawn", KIND, record.uid, record.content
             )
 
-    def holds_back(self, tx: Connection, uid: str, method: p.Method) -> bool:
+    def holds_back(self, tx: Connection, uid: str, method: Mined) -> bool:
         """Whether this would change the advice of an approved one. It is then proposed."""
         if not (held := tx.value(_APPROVED.format("body"), uid)) or not (record := observations.with_uid(tx, uid)):
             return False
-        texts = {"now": wording.advice(msgpack.decode(held, type=p.Method)), "new": wording.advice(method)}
+        texts = {"now": wording.advice(msgpack.decode(held, type=Mined)), "new": wording.advice(method)}
         if texts["now"] == texts["new"]:
             self._approvals.withdraw(tx, uid, audit.CORTEX, KIND)
             return False
@@ -51,7 +52,7 @@ class Keeper:
     def _settle(self, tx: Connection, approval: p.Approval) -> str:
         if approval.state == "approved":
             proposed = tx.value(_APPROVED.format("proposed"), approval.target)
-            self._put(tx, approval.target, approval.project, msgpack.decode(proposed, type=p.Method))
+            self._put(tx, approval.target, approval.project, msgpack.decode(proposed, type=Mined))
         return ""
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 from msgspec import Struct
 
 from cortex_client.protocol import Common, Method
-from cortexd.core.text import code, quoted
+from cortexd.core.text import code, derived_uid, quoted
 from cortexd.lessons import changes
 from cortexd.outcomes import deeds, requests
 from cortexd.outcomes.traces import ARGUMENTS, TEXT_LENGTH, Run, Trace
@@ -22,7 +22,7 @@ T = TypeVar("T", bound=Hashable)
 
 _LEAST_SESSIONS = 2
 _SEVERAL, _NEARLY_ALL = 3, 2 / 3
-_LEAST_TOPIC = 2
+LEAST_TOPIC = 2
 _MOST_FILES = 6
 _MOST_STEPS = 6
 _MOST_ASIDES = 3
@@ -47,7 +47,20 @@ class Solved(Struct, frozen=True):
     trace: Trace
 
 
-def methods(tasks: list[Solved], is_known: Callable[[Key], bool]) -> Iterator[Method]:
+class Mined(Method, kw_only=True):
+    """A method as it is stored."""
+
+    setback_uids: tuple[str, ...] = ()
+    """The occasions of its setbacks."""
+    author: str | None = None
+    sessions: int = 0
+    """How many a teammate mined it from. `source_sessions` are this store's alone."""
+
+    def total(self) -> int:
+        return len(self.source_sessions) or self.sessions
+
+
+def methods(tasks: list[Solved], is_known: Callable[[Key], bool]) -> Iterator[Mined]:
     """`tasks` are the latest first. Anchors that are known go first, so that a playbook keeps its identity."""
     groups: defaultdict[Key, list[Solved]] = defaultdict(list)
     for task in tasks:
@@ -58,7 +71,7 @@ def methods(tasks: list[Solved], is_known: Callable[[Key], bool]) -> Iterator[Me
     covered: set[Key] = set()
     keys.sort(key=lambda key: (not is_known(key), bool(key.command), -len(_sessions(successes[key])), key))
     for key in keys:
-        setbacks = len(_sessions(groups[key]) - _sessions(successes[key]))
+        setbacks = _sessions(groups[key]) - _sessions(successes[key])
         if key not in covered and _says_enough(method := _method(key, successes, setbacks), successes[key]):
             covered.update(Key(key.kind, file.text) for file in method.changed)
             covered.update(Key(key.kind, command=way) for way in _usual_steps(successes[key]))
@@ -80,7 +93,7 @@ def _keys(task: Solved) -> list[Key]:
 def _says_enough(method: Method, tasks: list[Solved]) -> bool:
     """One file and the usual check are no method: any agent finds those. Large tasks share files by chance."""
     if not method.anchor:
-        is_about_one_thing = not method.command or len(method.cues) >= _LEAST_TOPIC
+        is_about_one_thing = not method.command or len(method.cues) >= LEAST_TOPIC
         return len(method.worked) >= 2 and bool(_usual_steps(tasks)) and is_about_one_thing
     is_most_of_them = all(2 * len(method.changed) > len(task.trace.changed) for task in tasks)
     least = _LEAST_SESSIONS if is_most_of_them else max(_SEVERAL, _NEARLY_ALL * len(method.source_sessions))
@@ -101,13 +114,13 @@ def _usual(tasks: list[Solved]) -> int:
     return len(_sessions(tasks)) // 2 + 1
 
 
-def _method(key: Key, successes: dict[Key, list[Solved]], setbacks: int) -> Method:
+def _method(key: Key, successes: dict[Key, list[Solved]], setbacks: set[str]) -> Mined:
     (kind, anchor, command), tasks = key, successes[key]
     usual = _usual(tasks)
     changed = _common(tasks, lambda trace: [anchor, *trace.changed] if anchor else trace.changed, usual)
     read = {path: n for path, n in _common(tasks, lambda trace: trace.read, usual).items() if path not in changed}
     detours = _common(tasks, lambda trace: trace.detours, max(_LEAST_SESSIONS, usual / 2))
-    return Method(
+    return Mined(
         kind=kind,
         anchor=anchor,
         command=command,
@@ -119,7 +132,8 @@ def _method(key: Key, successes: dict[Key, list[Solved]], setbacks: int) -> Meth
         decisions=[Common(_decision(*detour), n) for detour, n in detours.items()][:_MOST_ASIDES],
         in_vain=_in_vain(tasks)[:_MOST_ASIDES],
         source_sessions=list(dict.fromkeys(task.session_id for task in tasks)),
-        setbacks=setbacks,
+        setbacks=len(setbacks),
+        setback_uids=tuple(sorted(map(derived_uid, setbacks))),
         last_seen=tasks[0].ended_at,
     )
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from cortex_client.protocol import Common, Method
 from cortexd.core.text import code, one_line, quoted
 from cortexd.outcomes.judging import ADVICE_ENDS
+from cortexd.playbooks.mining import Mined
 
-_DOING = {
+DOING = {
     "debug": "Fixing a fault",
     "implement": "Making a change",
     "refactor": "Refactoring",
@@ -21,12 +22,12 @@ _DOING = {
 
 def title(method: Method) -> str:
     how = f"in {method.anchor}" if method.anchor else method.command and f"with {code(method.command)}"
-    return one_line(f"{_DOING[method.kind]} {how}", 200)
+    return one_line(f"{DOING[method.kind]} {how}", 200)
 
 
-def text(method: Method) -> str:
+def text(method: Mined) -> str:
     """The first line has the requests, and the last what is not advised; `outcomes` reads what lies between."""
-    total, examples = len(method.source_sessions), "; ".join(quoted(request, 100) for request in method.requests)
+    total, examples = method.total(), "; ".join(quoted(request, 100) for request in method.requests)
     opening = f"What {total} successful sessions had in common{examples and f', for requests such as {examples}'}."
     return "\n".join([opening, *_parts(method, total)])
 

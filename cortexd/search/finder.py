@@ -177,6 +177,7 @@ def _hit(db: Connection, today: Record, ranked: Ranked, search: _Search, gone: l
         since=_fate(db, record, today) if as_of else None,
         observation=record.public() if search.in_full else None,
         stale=gone,
+        author=record.author,
     )
 
 

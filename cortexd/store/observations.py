@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 from datetime import datetime
+from typing import Self
 
 import msgspec
 from msgspec import Struct
@@ -23,6 +24,8 @@ BY_A_MODEL = "model"
 """The source of what deep analysis has inferred."""
 FETCHED = "fetched"
 """The source of a document."""
+TEAMMATE = "teammate"
+"""The source of what another store has shared."""
 INSIGHT = "insight"
 """The type of a note that the review has saved."""
 FADED = f"(state = 'archived' AND archived_by IN ('{BY_SCHEDULE}', '{BY_ADMISSION}'))"
@@ -51,6 +54,8 @@ class Record(Struct, kw_only=True, frozen=True):
     """By Cortex itself: nobody saved or imported it."""
     session_id: str
     source: str
+    author: str | None = None
+    """The teammate, if that is the source."""
     tool_name: str | None = None
     branch: str | None = None
     revision_count: int = 1
@@ -72,6 +77,9 @@ class Record(Struct, kw_only=True, frozen=True):
 
     def is_turned_away(self) -> bool:
         return self.state == "archived" and self.archived_by == BY_ADMISSION
+
+    def worded_by(self, source: str, author: str | None = None) -> Self:
+        return msgspec.structs.replace(self, source=source, author=author)
 
     def public(self) -> Observation:
         return msgspec.convert(self, Observation, from_attributes=True)
@@ -177,6 +185,10 @@ def revisions(db: Connection, id: int) -> list[Revision]:
     return db.all(Revision, "SELECT * FROM revision WHERE observation_id = ? ORDER BY number", id)
 
 
+def earlier_texts(db: Connection, id: int) -> list[EarlierText]:
+    return db.all(EarlierText, "SELECT * FROM revision WHERE observation_id = ? ORDER BY number", id)
+
+
 def as_of(db: Connection, record: Record, at: datetime) -> Record:
     """With the text that it had at a time."""
     sql = "SELECT * FROM revision WHERE observation_id = ? AND replaced_at > ? ORDER BY number LIMIT 1"
@@ -217,12 +229,17 @@ def rewrite_revisions(tx: Connection, record: Record, texts: list[EarlierText]) 
         keep_revision(tx, then, text.replaced_at)
 
 
-def erase(tx: Connection, record: Record, at: datetime, *, for_good: bool = True) -> None:
+def erase(tx: Connection, record: Record, at: datetime, *, for_good: bool = True, is_garbage: bool = False) -> None:
     """Unless it is `for_good`, there is no tombstone, and the observation may be learnt again."""
     tx.run("DELETE FROM observation WHERE id = ?", record.id)
     if for_good:
-        tx.insert("tombstone", {"uid": record.uid, "deleted_at": at}, "DO NOTHING")
+        bury(tx, record.uid, at, record.state if is_garbage else None)
     log_change(tx, record.uid)
+
+
+def bury(tx: Connection, uid: str, at: datetime, collected_state: str | None = None) -> None:
+    """Collecting garbage says nothing new of an observation, so its tombstone keeps the state for teammates."""
+    tx.insert("tombstone", {"uid": uid, "deleted_at": at, "collected_state": collected_state}, "DO NOTHING")
 
 
 def _prepare(tx: Connection, record: Record) -> dict[str, object]:
@@ -234,6 +251,4 @@ def _prepare(tx: Connection, record: Record) -> dict[str, object]:
 
 
 def log_change(tx: Connection, uid: str) -> None:
-    sql = """REPLACE INTO change (uid, clock, origin)
-             VALUES (?, coalesce((SELECT max(clock) FROM change), 0) + 1, (SELECT origin FROM identity))"""
-    tx.run(sql, uid)
+    tx.run("REPLACE INTO change (uid) VALUES (?)", uid)

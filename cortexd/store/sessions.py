@@ -25,6 +25,11 @@ def manual_id(project: str | None) -> str:
     return f"manual-save-{project}" if project else "manual-save"
 
 
+def shared_id(project: str | None) -> str:
+    """The session of what teammates have shared. Theirs do not travel."""
+    return f"shared-{project}"
+
+
 def touch(
     tx: Connection,
     id: str,

@@ -76,6 +76,7 @@ def _report(subject: str, done: Forgotten, removed: list[str], edited: list[str]
     _list("These skills have been edited, and were left for you to go through:", edited)
     _list("These sessions are forks that repeat some of it, and can be forgotten too:", done.forks)
     _list("These backups still hold it. Delete them, and make a new one with `cortexctl backup`:", done.backups)
+    _list("These projects have shared some of it, so teammates and the repository or hub may have it:", done.shared_in)
     if done.in_names:
         say("It stays in the name of a project, or of a folder or transcript; see `cortexctl projects`.")
     say("Your agents' own transcripts, and exports or backups that you have put elsewhere, are as they were.")

@@ -45,7 +45,8 @@ def search(
     for hit in found.hits:
         say(f"#{hit.id} {flat(hit.title)}", bold=True)
         say(f"   {flat(hit.snippet, 310)}\n   {hit.type}, {hit.project or 'no project'}, {local(hit.created_at)}")
-        lines = [*map(standing, hit.standing), *[f"since then {hit.since}"] * bool(hit.since)]
+        lines = [f"from {flat(hit.author)}"] if hit.author else []
+        lines += [*map(standing, hit.standing), *[f"since then {hit.since}"] * bool(hit.since)]
         lines += [f"possibly stale: {missing(hit.stale)}"] * bool(hit.stale)
         lines += [f"score {hit.score:.3f}: {', '.join(f'{n} {s:+.3f}' for n, s in hit.why.items())}"] * explain
         say("".join(f"   {line}\n" for line in lines))

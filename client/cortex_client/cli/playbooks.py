@@ -33,6 +33,7 @@ def playbooks(context: click.Context, task: str, project: str, everywhere: bool,
         say(f"#{one.id} {flat(one.title)}", bold=True)
         say("\n".join(f"  {line}" for line in one.text.splitlines()))
         standing = f"confidence {one.confidence:.2f}, reused {count(one.reuse_count, 'time')}{', proven' * one.proven}"
+        standing += f", from {flat(one.author)}" if one.author else ""
         say(f"  {one.kind}, {one.project}, {standing}{', approved' * one.approved}{stale(one.stale)}\n")
     if not found:
         note(f"No playbook{' fits' if task else 's yet'}{where(None if everywhere else [project or 'this project'])}")

@@ -54,6 +54,8 @@ class Forgotten(Struct):
     """Those in the folder of backups that still hold it, or cannot be read."""
     unfinished: str = ""
     """Why it may still be in the store's files, with the remedy. Asking again tries once more."""
+    shared_in: list[str] = []
+    """Projects in which some of it has been shared, so that teammates, a repository or a hub may have it."""
 
 
 class Forget(Request[Forgotten]):

@@ -26,7 +26,7 @@ class Edge(Struct, kw_only=True):
     reasoning: str | None
     evidence: str | None
     made_by: str
-    """user, agent or tool"""
+    """user, agent, tool or teammate"""
     verdict: str | None
     """Engram's word for it, or `pending` for a conflict that nobody has judged."""
     judgment_id: str

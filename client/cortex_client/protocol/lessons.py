@@ -26,15 +26,17 @@ class Lesson(Struct):
     """invocation (run it another way), preparation (run something first), repair (a past fix of code),
     call (of a tool other than the shell) or rule"""
     sessions: int
-    """How many sessions made this mistake and recovered."""
+    """How many sessions made this mistake and recovered, teammates' too."""
     last_seen: datetime
     cause: str
     about: str
     """project; or what makes it apply elsewhere too: machine, tool or user"""
     source: str
-    """tool if it was learnt from steps; otherwise whose words it is: user or agent"""
+    """tool if it was learnt from steps; otherwise whose words it is: user, agent or teammate"""
     retired: str
     """Why, if it is retired."""
+    author: str | None
+    """Which teammate."""
 
 
 class ListLessons(Request[list[Lesson]]):

@@ -43,7 +43,9 @@ class Observation(Struct, kw_only=True):
     session_id: str
     tool_name: str | None
     source: str
-    """user, agent, tool or model (it is inferred): whose words these are"""
+    """user, agent, tool, model (it is inferred), fetched or teammate: whose words these are"""
+    author: str | None
+    """Which teammate."""
     branch: str | None
     revision_count: int
     duplicate_count: int

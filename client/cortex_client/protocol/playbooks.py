@@ -46,6 +46,8 @@ class Playbook(Method, kw_only=True):
     uid: str
     project: str | None
     title: str
+    sessions: int
+    """How many successful sessions it rests on, teammates' too."""
     confidence: float
     reuse_count: int
     """The sessions that were shown it and followed it."""
@@ -55,6 +57,8 @@ class Playbook(Method, kw_only=True):
     text: str
     approved: bool = False
     """Then a change to its advice waits for approval."""
+    author: str | None = None
+    """The teammate who mined it. It is proven only once it is approved."""
 
 
 class ApprovePlaybook(Request[Playbook]):

@@ -37,6 +37,8 @@ class Hit(Struct):
     """Files and symbols that it names, and that its project no longer has."""
     closeness: float | None = None
     """Of a document: how close its snippet is to the query, whatever the other hits."""
+    author: str | None = None
+    """The teammate whose words these are."""
 
 
 class Found(Struct):

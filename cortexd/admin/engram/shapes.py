@@ -49,6 +49,8 @@ class Observation(Struct):
     review_after: datetime | None = None
     deleted_at: datetime | None = None
     versions: list[Version] = []
+    created_by: str = ""
+    """Who wrote the last chunk that had its text."""
 
 
 class Prompt(Struct):

@@ -18,9 +18,10 @@ def read(manifest: Path) -> shapes.Source:
     document = rows.document(manifest, rows.file_bytes(manifest))
     if "chunks" not in document:
         raise CortexError(f"{manifest} is not Engram's manifest: it lists no chunks", "bad_file")
-    ids = dict.fromkeys(str(entry.get("id")) for entry in rows.listed(manifest, "chunks", document["chunks"]))
+    listed = rows.listed(manifest, "chunks", document["chunks"])
+    ids = {str(entry.get("id")): str(entry.get("created_by") or "") for entry in listed}
     replay, folder = _Replay(), manifest.with_name("chunks")
-    for id in ids:
+    for id, replay.author in ids.items():
         if not re.fullmatch(r"[\w-]+", id):
             raise CortexError(f"{manifest}: {id[:60]!r} is not a chunk's id", "bad_file")
         replay.apply(file := folder / f"{id}.jsonl.gz", rows.document(file, _unpacked(file)))
@@ -46,6 +47,8 @@ def _unpacked(file: Path) -> bytes:
 class _Replay:
     def __init__(self) -> None:
         self.held: dict[str, dict[str, dict[str, Any]]] = {name: {} for name in (*_SECTIONS.values(), "erasures")}
+        self.author = ""
+        """Of the chunk in hand."""
 
     def apply(self, file: Path, chunk: dict[str, Any]) -> None:
         if not chunk.keys() & {"mutations", *_SECTIONS.values()}:
@@ -65,7 +68,9 @@ class _Replay:
             self.held["erasures"].pop(key, None)
             later["deleted_at"] = row.get("deleted_at")
             text = {name: earlier.get(name) for name in ("title", "content")}
-            if earlier and text != {name: later.get(name) for name in text}:
+            is_changed = text != {name: later.get(name) for name in text}
+            later["created_by"] = self.author if is_changed else earlier.get("created_by")
+            if earlier and is_changed:
                 replaced_at = later.get("updated_at") or later.get("created_at")
                 later["versions"] = [*earlier.get("versions", []), text | {"created_at": replaced_at}]
 

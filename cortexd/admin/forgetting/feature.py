@@ -147,7 +147,10 @@ class Forgetting:
             )
             # What other sessions also bear out is learnt again from those.
             is_redone = record.kind == "digest" and record.session_id in visitors and record.state != "deleted"
-            self._shelf.writer.erase(tx, record, now(), for_good=record.kind in ("note", "digest") and not is_redone)
+            # A tombstone would erase it for the team too.
+            is_theirs = record.session_id == sessions.shared_id(record.project)
+            for_good = record.kind in ("note", "digest") and not (is_redone or is_theirs)
+            self._shelf.writer.erase(tx, record, now(), for_good=for_good)
         for session_id in found.sessions:
             for id in tx.column("SELECT id FROM observation WHERE session_id = ?", session_id):
                 self._move_out(tx, observations.known(tx, id), found.sessions)
@@ -199,14 +202,18 @@ def _touched(db: Connection, hits: list[Hit]) -> list[Record]:
 def _of_hits(db: Connection, leak: Leak, hits: list[Hit]) -> Forgotten:
     rows = {(hit.table, *hit.key.values()) for hit in hits if "observation_id" not in hit.key}
     tables = Counter(_COUNTED.get(table, "other") for table, *_ in rows if table != "observation")
-    return _summary("", tables, _touched(db, hits), in_names=leak.is_in_names(db))
+    return _summary(db, "", tables, _touched(db, hits), in_names=leak.is_in_names(db))
 
 
 def _of_remains(db: Connection, found: Remains) -> Forgotten:
     rows = {"sessions": len(found.sessions)} | {name: found.count(db, table) for table, name in _COUNTED.items()}
-    return replace(_summary(found.project or min(found.sessions), rows, found.observations), forks=found.forks(db))
+    return replace(_summary(db, found.project or min(found.sessions), rows, found.observations), forks=found.forks(db))
 
 
-def _summary(subject: str, rows: dict[str, int], records: list[Record], in_names: bool = False) -> Forgotten:
+def _summary(
+    db: Connection, subject: str, rows: dict[str, int], records: list[Record], in_names: bool = False
+) -> Forgotten:
     counts = {name: count for name, count in {**rows, **Counter(f"{one.kind}s" for one in records)}.items() if count}
-    return Forgotten(subject, counts, [], [one.uid for one in records if one.kind == "playbook"], in_names)
+    shared = {one.project for one in records if db.value("SELECT 1 FROM shared_item WHERE uid = ?", one.uid)}
+    playbooks = [one.uid for one in records if one.kind == "playbook"]
+    return Forgotten(subject, counts, [], playbooks, in_names, shared_in=sorted(filter(None, shared)))

@@ -21,11 +21,11 @@ _STRUCTURAL = re.compile(
     r"(?:.*_)?(?:at|id|uid|hash|seen|by|traits?)|valid_from|review_after|deferred_until|stamp|thread|target|digest"
     r"|project|path|kind|type|relation_type|state|status|scope|role|what|verdict|outcome|basis|occasion|about|blame"
     r"|retired|agent|tried|commits|source_sessions|trust|effort|impact|model_verdict"
-    r"|origin_state|difficulty|deadline|period"
+    r"|origin_state|difficulty|deadline|period|of|setback_uids|collected_state"
 )
 _NOT_TEXT = re.compile(
     r"sqlite_.*|.*keyword.*|vector.*|audit.*|identity|change|schedule|lesson_origin|import_name"
-    r"|project.*|checkout|watched_folder"
+    r"|project.*|checkout|watched_folder|share|share_.*"
 )
 _NAMES = """SELECT name FROM project UNION ALL SELECT name FROM project_alias UNION ALL SELECT folder FROM checkout
             UNION ALL SELECT remote FROM checkout UNION ALL SELECT path FROM transcript"""

@@ -104,7 +104,8 @@ def _needs(db: Connection, lesson_id: int, sessions: set[str], steps: set[str]) 
              WHERE observation_id = ?"""
     for session_id, step, text in db.execute(sql, (lesson_id,)):
         (own if session_id in sessions or step in steps else others).update(_WORD.findall(text))
-    sql = """SELECT trigger || ' ' || failure || ' ' || fix || ' ' || prevention FROM lesson WHERE observation_id = ?
-             UNION ALL SELECT trigger || ' ' || failure FROM symptom WHERE observation_id = ?"""
-    words = set(_WORD.findall(" ".join(db.column(sql, lesson_id, lesson_id))))
+    sql = """SELECT trigger || ' ' || failure || ' ' || fix || ' ' || prevention FROM lesson WHERE observation_id = ?1
+             UNION ALL SELECT trigger || ' ' || failure FROM symptom WHERE observation_id = ?1
+             UNION ALL SELECT content FROM revision WHERE observation_id = ?1"""
+    words = set(_WORD.findall(" ".join(db.column(sql, lesson_id))))
     return not others or bool(words & (own - others))

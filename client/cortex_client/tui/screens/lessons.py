@@ -141,7 +141,8 @@ class Playbooks(Learnt[p.Playbook]):
     async def preview(self, item: p.Playbook) -> RenderableType:
         about = f"#{item.id} · {item.project} · confidence {item.confidence:.2f}{' · proven' * item.proven}"
         evidence = [
-            ("from", f"{count(len(item.source_sessions), 'session')}, last on {local(item.last_seen)}"),
+            ("from", f"{count(item.sessions, 'session')}, last on {local(item.last_seen)}"),
+            ("author", flat(item.author or "")),
             ("reused", count(item.reuse_count, "time")),
             ("setbacks", count(item.setbacks, "session") if item.setbacks else ""),
             ("stale", f"possibly: {missing(item.stale)}" if item.stale else ""),
@@ -152,7 +153,8 @@ class Playbooks(Learnt[p.Playbook]):
         return page(*head, "", rendered(item.text), record, heading("Evidence"), fields(evidence))
 
     def offers(self, action: str, item: p.Playbook) -> bool:
-        return {"approve": not item.approved, "withdraw": item.approved}.get(action, bool(item.source_sessions))
+        own = {"approve": not item.approved, "withdraw": item.approved, "session": bool(item.source_sessions)}
+        return own.get(action, True)
 
     @act
     async def action_approve(self) -> str | None:

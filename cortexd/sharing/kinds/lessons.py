@@ -1,0 +1,124 @@
+"""Lessons and rules. Their excerpts stay with each store, as do approval, rejection and retirement."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from cortexd.core import audit
+from cortexd.core.database import Connection
+from cortexd.core.text import derived_uid, label, required, visible
+from cortexd.lessons import book, proposals, sameness, shelf
+from cortexd.lessons.book import Row, SymptomRow
+from cortexd.lessons.shelf import Shelf
+from cortexd.sharing.changes import Lesson, Symptom
+from cortexd.sharing.kinds.kind import Fact, Words, as_facts
+from cortexd.store import sessions
+from cortexd.store.counts import Counted
+from cortexd.store.observations import TEAMMATE, EarlierText, Record
+
+_TEXTS = ("trigger", "failure", "cause", "prevention", "fix", "remedy", "fix_traits")
+
+
+class Lessons:
+    def __init__(self, lessons: Shelf) -> None:
+        self._shelf = lessons
+
+    def may_leave(self, db: Connection, record: Record) -> bool:
+        """So the user's words in a prompt leave only once they have been approved as a rule."""
+        return bool((row := book.row(db, record.id)) and row.is_in_force())
+
+    def body(self, db: Connection, record: Record) -> Lesson | None:
+        if not (row := book.row(db, record.id)):
+            return None
+        program, signature = min(
+            ((one.program, one.signature) for one in book.symptoms(db, record.id)), default=("", "")
+        )
+        named = {"type": row.kind, "edited": row.edited, "program": program, "signature": signature}
+        return msgspec.convert({name: getattr(row, name) for name in _TEXTS} | named, Lesson)
+
+    def facts(self, db: Connection, record: Record) -> Iterator[Fact]:
+        for one in book.symptoms(db, record.id) if record.type != "rule" else ():
+            yield Symptom(**{name: getattr(one, name) for name in Symptom.__struct_fields__}), one.seen_at
+        met = {derived_uid(session): Counted("met", at) for session, at in book.met_in(db, record.id).items()}
+        yield from as_facts("session", met)
+
+    def shared_uid(self, record: Record, says: Lesson) -> str:
+        return derived_uid("lesson", says.program, says.signature) if says.signature else record.uid
+
+    def own_uid(self, db: Connection, project: str, shared_uid: str, says: Lesson) -> str:
+        if says.type == "rule" or not says.signature:
+            return shared_uid
+        keys = book.symptom_keys(db, project, says.program, says.signature)
+        return book.owner(db, keys) or keys[0]
+
+    def put(self, tx: Connection, project: str, uid: str, held: Record | None, words: Words[Lesson]) -> None:
+        new, old = _row(words), book.row(tx, held.id) if held else None
+        if not (held and old):
+            draft = shelf.draft(uid, project, sessions.shared_id(project), TEAMMATE, new)
+            self._shelf.put(tx, held or draft.worded_by(TEAMMATE, words.author), new)
+        elif old.status == "approved" or (old.kind == "rule") != (new.kind == "rule"):
+            self._ask(tx, held, old, new, words.author)
+        elif any(getattr(old, name) != getattr(new, name) for name in (*_TEXTS, "edited")):
+            self._reword(tx, held, old, new, words.author)
+
+    def earlier(self, words: Words[Lesson], replaced_at: datetime) -> EarlierText | None:
+        row = _row(words)
+        return EarlierText("lesson", *shelf.rendered(row), replaced_at) if row.is_in_force() else None
+
+    def add_symptom(self, tx: Connection, record: Record, symptom: Symptom, at: datetime) -> None:
+        """An approval covers no more than the user was shown."""
+        row = book.row(tx, record.id)
+        if row and record.project and row.kind != "rule" and row.status != "approved":
+            texts = {name: _tidy(name, text) for name, text in msgspec.structs.asdict(symptom).items()}
+            shelf.add_symptom(tx, record.id, SymptomRow(**texts, seen_at=at))
+            key, *_ = book.symptom_keys(tx, record.project, symptom.program, symptom.signature)
+            tx.insert("lesson_origin", {"key": key, "uid": record.uid}, "DO NOTHING")
+
+    def note_return(self, tx: Connection, record: Record) -> None:
+        """A teammate has restored it."""
+        if (row := book.row(tx, record.id)) and row.status == "approved":
+            self._shelf.unapprove(tx, record, row)
+
+    def note_removal(self, tx: Connection, record: Record) -> None:
+        if row := book.row(tx, record.id):
+            self._shelf.approvals.note(tx, TEAMMATE, "deleted", "lesson", record.uid, proposals.texts(row))
+
+    def _ask(self, tx: Connection, held: Record, old: Row, new: Row, author: str) -> None:
+        """What the user has approved keeps its words. Only a person's new ones are worth asking about."""
+        texts = {name: getattr(new, name) for name in proposals.texts(old)}
+        if new.edited and texts != proposals.texts(old):
+            proposal = proposals.of_edit(held, old, proposals.checked(texts), author)
+            self._shelf.approvals.propose(tx, proposal, audit.CORTEX)
+
+    def _reword(self, tx: Connection, held: Record, old: Row, new: Row, author: str) -> None:
+        is_same_fix, writer = (old.fix, old.remedy) == (new.fix, new.remedy), self._shelf.writer
+        new = replace(
+            new,
+            status="rejected" if old.status == "rejected" and is_same_fix else new.status,
+            retired=old.retired * is_same_fix,
+            first_seen=min(old.first_seen, new.first_seen),
+            last_seen=max(old.last_seen, new.last_seen),
+        )
+        theirs = writer.change(tx, held, replace(held.worded_by(TEAMMATE, author), captured=False))
+        theirs = self._shelf.put(tx, theirs, new)
+        writer.add_history(tx, theirs, [EarlierText(*held.text(), theirs.updated_at)] * old.is_in_force())
+
+
+def _row(words: Words[Lesson]) -> Row:
+    """It holds in this project alone, since a teammate's machine is not this one."""
+    lesson = words.says
+    texts = {name: _tidy(name, getattr(lesson, name)) for name in _TEXTS}
+    required("prevention", texts["prevention"])
+    if lesson.type == "rule":
+        texts = proposals.checked({name: texts[name] for name in proposals.TEXTS})
+    is_doubtful = any(sameness.reads_unsafe(texts.get(name, "")) for name in ("prevention", "remedy"))
+    status = "proposed" if lesson.type == "rule" or is_doubtful else "verified"
+    told = {"kind": lesson.type, "status": status, "edited": lesson.edited}
+    return msgspec.convert(texts | told | dict.fromkeys(("first_seen", "last_seen"), words.at), Row)
+
+
+def _tidy(name: str, text: str) -> str:
+    """On one line, so that it cannot pass for another part of a brief."""
+    return " ".join(visible(label(name, text)).splitlines())

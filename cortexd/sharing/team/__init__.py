@@ -1,0 +1,1 @@
+"""Sharing through a PostgreSQL database, the hub."""
