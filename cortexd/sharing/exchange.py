@@ -1,26 +1,32 @@
 """What a transport asks of the store. Each step is a short transaction, so saves and hooks get their turn."""
 
-from collections import Counter
+import sqlite3
+from collections import Counter, deque
 from collections.abc import Collection
+from typing import NamedTuple
 
 from cortex_client import protocol as p
-from cortex_client.errors import CortexError
 from cortexd.core import audit
 from cortexd.core.approvals import Approvals
 from cortexd.core.database import Connection, Database, batches
 from cortexd.core.feature import Caller
+from cortexd.core.log import describe
 from cortexd.core.text import one_line
 from cortexd.sharing import incoming, log, outgoing, shares
 from cortexd.sharing.changes import TEXT, Arrival, Change, Count
-from cortexd.sharing.incoming import Taken
 from cortexd.sharing.replica import Kinds, Replica
 from cortexd.store import observations
-from cortexd.store.observations import Record
 
-_TAKEN_AT_A_TIME = 250
+_TAKEN_AT_A_TIME = 150
 # A hosted repository shows the diff of a file up to about this size.
 _MOST_SENT, _MOST_SENT_BYTES = 500, 300_000
 _MOST_LISTED = 10_000
+
+
+class Taken(NamedTuple):
+    new: int
+    faults: dict[str, str]
+    """By the names of the arrivals that were left."""
 
 
 class Exchange:
@@ -37,14 +43,24 @@ class Exchange:
         return await self._db.read(log.unsent, project, places, _MOST_SENT, _MOST_SENT_BYTES)
 
     async def take(self, project: str, arrivals: list[Arrival]) -> Taken:
-        def take(tx: Connection, some: list[Arrival]) -> Taken:
-            if project not in shares.projects(tx):
-                raise CortexError(f"{project} is no longer shared", "conflict")
-            return incoming.take(Replica(tx, project, self._kinds), some)
+        """A change that cannot be taken leaves no trace, and keeps no other out."""
 
-        taken = [await self._db.write(take, some) for some in batches(arrivals, _TAKEN_AT_A_TIME)]
-        faults = {name: fault for one in taken for name, fault in one.faults.items()}
-        return Taken(sum(one.new for one in taken), faults)
+        def take(tx: Connection, some: list[Arrival]) -> int:
+            return incoming.take(Replica(tx, project, self._kinds), some) if project in shares.projects(tx) else 0
+
+        new, faults, waiting = 0, {}, deque(batches(incoming.in_order(arrivals), _TAKEN_AT_A_TIME))
+        while waiting:
+            some = waiting.popleft()
+            try:
+                new += await self._db.write(take, some)
+            except Exception as error:  # Any at all, or one row could hold up a whole team for good.
+                if isinstance(error.__cause__, sqlite3.Error):  # The store is to blame, as when its disk is full.
+                    raise
+                if half := len(some) // 2:
+                    waiting.extendleft([some[half:], some[:half]])
+                else:
+                    faults[some[0].name] = f"the change to {some[0].change.uid}: {describe(error)}"
+        return Taken(new, faults)
 
     async def preview(self, project: str) -> p.Preview:
         return await self._db.read(lambda db: _preview(Replica(db, project, self._kinds)))
@@ -64,14 +80,9 @@ def _preview(replica: Replica) -> p.Preview:
                 continue
             shared.add(record.id)
             numbers["counts"] += sum(isinstance(says, Count) for says, _ in outgoing.own_facts(replica, record))
-            if not item or _has_own_words(replica, item, record):
+            if not item or TEXT in log.own(db, item) or outgoing.new_words(replica, item, record):
                 numbers[f"{record.kind}s"] += 1
                 listed += [p.Leaving(record.id, record.kind, one_line(record.title, 100))][: _MOST_LISTED - len(listed)]
     ends = db.execute("SELECT from_id, to_id FROM edge WHERE made_by != ?", (observations.TEAMMATE,))
     numbers["edges"] = sum(one in shared and other in shared for one, other in ends)
     return p.Preview({name: numbers[name] for name in ("notes", "lessons", "playbooks", "edges", "counts")}, listed)
-
-
-def _has_own_words(replica: Replica, item: log.Item, record: Record) -> bool:
-    says = replica.text_of(record) if replica.may_leave(record) else None
-    return TEXT in log.own(replica.tx, item) or bool(says and says.digest() != item.digest)

@@ -1,8 +1,6 @@
 """From the changes that arrive to this store's rows."""
 
 import itertools
-from collections import defaultdict
-from typing import NamedTuple
 
 from cortex_client.errors import CortexError
 from cortexd.core.database import now
@@ -17,30 +15,19 @@ from cortexd.store import observations, sessions
 from cortexd.store.observations import Record
 
 
-class Taken(NamedTuple):
-    new: int
-    faults: dict[str, str]
-    """By the names of the arrivals that were left."""
+def in_order(arrivals: list[Arrival]) -> list[Arrival]:
+    """Those of an item together, so that it is written once.
+
+    Edges come first: one may bridge a succession whose middle is deleted, which this store would otherwise do again.
+    """
+    places = {uid: place for place, uid in enumerate(dict.fromkeys(one.change.uid for one in arrivals))}
+    return sorted(arrivals, key=lambda one: (not isinstance(one.change.says, Edge), places[one.change.uid]))
 
 
-def take(replica: Replica, arrivals: list[Arrival]) -> Taken:
-    """An item takes all that arrives for it or nothing, whatever becomes of the others."""
-    by_item = defaultdict(list)
-    for one in arrivals:
-        by_item[one.change.uid].append(one)
-    new, faults = 0, dict[str, str]()
-    # Edges first: one may bridge a succession whose middle is deleted, which this store would otherwise do again.
-    for shared_uid, own in sorted(by_item.items(), key=lambda pair: not isinstance(pair[1][0].change.says, Edge)):
-        for some in [own, *([one] for one in own if len(own) > 1)]:
-            try:
-                with replica.tx.savepoint():
-                    new += _take(replica, shared_uid, some)
-            except CortexError as error:
-                faults |= {some[0].name: f"the change to {shared_uid}: {error}"} if len(some) == 1 else {}
-            else:
-                if some is own:
-                    break
-    return Taken(new, faults)
+def take(replica: Replica, arrivals: list[Arrival]) -> int:
+    """Counts those that are new."""
+    by_item = itertools.groupby(arrivals, lambda one: one.change.uid)
+    return sum(_take(replica, shared_uid, list(own)) for shared_uid, own in by_item)
 
 
 def _take(replica: Replica, shared_uid: str, arrivals: list[Arrival]) -> int:
@@ -88,8 +75,7 @@ def _adopt(replica: Replica, item: Item, texts: list[Said]) -> Record | None:
         return None
     item.uid = uid
     if twin and not outgoing.may_start(replica, twin):  # What was put away before it was shared is nobody's news.
-        says = replica.text_of(twin)
-        item.state, item.digest = outgoing.state_of(twin), says.digest() if says else ""
+        item.state, item.digest = outgoing.state_of(twin), replica.digest_of(twin)
     log.save(tx, item)
     return twin
 
@@ -113,8 +99,7 @@ def _bring_in_line(replica: Replica, item: Item, held: Record | None, fresh: lis
         return
     for entry in log.all_standing(tx, item) if is_new else [log.entries(tx, item, part)[-1] for part in parts]:
         held = _take_fact(replica, item, held, entry)
-    says = replica.text_of(held)
-    item.digest = says.digest() if says else ""
+    item.digest = replica.digest_of(held)
     log.save(tx, item)
     for edge in log.awaiting(tx, replica.project, item.shared_uid):
         edges.put(tx, replica.project, edge)

@@ -9,7 +9,7 @@ from cortexd.core.database import now
 from cortexd.core.text import derived_uid
 from cortexd.outcomes import verdicts
 from cortexd.sharing import changes, log
-from cortexd.sharing.changes import TEXT, Count, State
+from cortexd.sharing.changes import TEXT, Count, Said, State
 from cortexd.sharing.kinds import edges
 from cortexd.sharing.kinds.kind import Fact, as_facts
 from cortexd.sharing.log import Item
@@ -49,6 +49,11 @@ def catch_up(replica: Replica, item: Item, record: Record | None) -> None:
         _withdraw(replica, item, record)
     else:
         _of_held(replica, item, record)
+
+
+def new_words(replica: Replica, item: Item, record: Record) -> Said | None:
+    is_changed = replica.digest_of(record) != item.digest and replica.may_leave(record)
+    return replica.text_of(record) if is_changed else None
 
 
 def state_of(record: Record) -> changes.Standing:
@@ -97,12 +102,12 @@ def _bind(replica: Replica, wanted: str, uid: str) -> Item:
 
 def _of_held(replica: Replica, item: Item, record: Record) -> None:
     before = replace(item)
-    if replica.may_leave(record) and (says := replica.text_of(record)) and says.digest() != item.digest:
+    if says := new_words(replica, item, record):
         standing = log.all_standing(replica.tx, item) if not item.digest else []
         for entry in standing:  # It is new here, and others may have counted it already.
             replica.count(record, entry)
-        item.digest, last = says.digest(), log.standing(replica.tx, item, TEXT)
-        if not last or last.digest != item.digest:
+        item.digest, last = replica.digest_of(record), log.standing(replica.tx, item, TEXT)
+        if not last or last.digest != says.digest():
             log.say(replica.tx, item, says, record.updated_at)
     if (state := state_of(record)) != item.state:
         item.state = state

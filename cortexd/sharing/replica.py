@@ -56,6 +56,11 @@ class Replica:
         says: Said | None = self.kinds.by_name[record.kind].body(self.tx, record)
         return says and self.outgoing(says)
 
+    def digest_of(self, record: Record) -> str:
+        """Of its text as it is here."""
+        says: Said | None = self.kinds.by_name[record.kind].body(self.tx, record)
+        return says.digest() if says else ""
+
     def count(self, record: Record, standing: Entry) -> None:
         """This store's own are counted from their rows."""
         if isinstance(says := standing.says(), Count):

@@ -51,11 +51,11 @@ class Store:
         await self.db.write(log.note_sent, list(own), "wire")
         return [(self.name, msgspec.json.encode(change)) for change in own.values()]
 
-    async def receive(self, sent):
+    async def receive(self, sent, is_sound=True):
         arrivals = [changes.arrival(json.loads(body), author, "wire", "row") for author, body in sent]
         with self._own_clock():
             taken = await self._exchange.take(self.project, arrivals)
-        assert not taken.faults
+        assert not [fault for fault in taken.faults.values() if is_sound or "Error: " in fault]
         return taken.new
 
     async def rows(self, sql, *values):

@@ -1,18 +1,16 @@
 """Whatever three stores do, in whatever order they hear of it and whatever their clocks say, they end up alike."""
 
-import asyncio
 import contextlib
 import itertools
 import random
 from datetime import timedelta
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortex_client import protocol as p
 from cortex_client.errors import CortexError
-from tests.sharing.rig import Store, settle
+from tests.sharing.rig import settle
 
 _numbers = itertools.count()
 _OWN = "SELECT id FROM observation WHERE project = ? AND scope = 'project' ORDER BY created_at, uid"
@@ -27,19 +25,6 @@ _WHAT = ["save", *["edit", "send", "hear"] * 3, "delete", "restore", "erase", "h
 _WHAT += ["supersede", "supersede", "unrelate"]
 steps = st.tuples(st.integers(0, 2), st.sampled_from(_WHAT), st.integers(0, 99), st.integers(0, 99))
 seeded = st.integers().map(random.Random)
-
-
-@pytest.fixture(scope="module")
-def three(tmp_path_factory):
-    async def opened():
-        return [Store(home, name) for name in ("ana", "ben", "cy")]
-
-    home = tmp_path_factory.mktemp("stores")
-    with asyncio.Runner() as runner:
-        stores = runner.run(opened())
-        yield runner, stores
-        for store in stores:
-            store.db.close()
 
 
 async def begin(stores, notes):

@@ -11,7 +11,7 @@ from cortex_client.protocol.request import Request, about
 
 class Common(Struct, frozen=True):
     text: str
-    sessions: int
+    sessions: Annotated[int, Meta(ge=0, le=1_000_000)]
     """In how many of the playbook's sessions it occurred."""
 
 
