@@ -56,6 +56,11 @@ logging:
   format: text
 
 memory:
+  # sqlite, or mem0 to copy every memory to Mem0 as well and search both. That needs the extra: cortexd[mem0].
+  backend: sqlite
+  # A JSON or YAML file, relative to CORTEX_HOME, with the vector_store and any embedder of your own Mem0. They are sent
+  # the text of every memory and search. If empty, Mem0's store is in CORTEX_HOME and has Cortex's vectors.
+  mem0_config: ""
   # In bytes, up to 1048576. Longer content is refused, never cut.
   max_observation_length: 262144
   # A save that repeats a note this young counts as that note. 0 turns it off.
@@ -103,6 +108,7 @@ embedding:
   # The name of the daemon's environment variable that holds the server's key, such as OPENAI_API_KEY.
   key_variable: ""
   # How long a search waits for the server, up to 20s. After that, keywords answer until the server is quicker.
+  # It waits as long for Mem0.
   timeout: 1s
   # What the model wants before a query and before a note, such as "query: " and "passage: " for e5. If empty, what an
   # ONNX model's own files say.

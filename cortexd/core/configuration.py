@@ -24,7 +24,7 @@ _AS_WRITTEN: tuple[str, ...] = ("server.name", "database.path", "backup.folder")
 _AS_WRITTEN += ("embedding.model", "embedding.query_prefix", "embedding.document_prefix", "models.model")
 # A key may have been put there by mistake, and an error is logged.
 _NOT_QUOTED: tuple[str, ...] = ("embedding.url", "embedding.key_variable", "models.url", "models.key_variable")
-_NOT_QUOTED += ("review.notify_command",)
+_NOT_QUOTED += ("review.notify_command", "memory.mem0_config")
 TYPES: dict[str, Any] = {
     f"{section.name}.{field.name}": field.type
     for section in msgspec.structs.fields(Settings)
@@ -51,6 +51,8 @@ def load(home: Path, environment: Mapping[str, str]) -> Settings:
         raise CortexError("embedding.provider is openai, so embedding.url must name the server")
     if loaded.embedding.provider == "onnx" and loaded.embedding.url:
         raise CortexError("embedding.url names a server, so embedding.provider must be ollama or openai")
+    if loaded.memory.backend == "mem0" and not (loaded.search.vector or loaded.memory.mem0_config):
+        raise CortexError("memory.backend is mem0, which needs search.vector, or an embedder in memory.mem0_config")
     if not loaded.routing.tiers:
         raise CortexError("routing.tiers is empty, so nothing could be routed; name at least one")
     if loaded.models.model and loaded.models.tiers:
@@ -200,6 +202,12 @@ def _variable(value: Any) -> str:
     return str(value)
 
 
+def _file(value: Any) -> str:
+    if not isinstance(value, str) or re.search(r"[{\n]", value):
+        raise ValueError("expected the path of a file, and not what it holds")
+    return value
+
+
 def _timeout(value: Any) -> timedelta:
     if not timedelta() < (timeout := duration(str(value))) <= timedelta(seconds=20):
         raise ValueError("expected more than 0, and at most 20s")
@@ -210,6 +218,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "database.pragma": _pragma,
     "backup.interval": _when,
     "mcp.tools": _tools,
+    "memory.mem0_config": _file,
     "lifecycle.archive_check_interval": _when,
     "history.folders": _folders,
     "embedding.url": _url,

@@ -64,6 +64,8 @@ class Logging(Struct, frozen=True):
 
 
 class Memory(Struct, frozen=True):
+    backend: Literal["sqlite", "mem0"] = "sqlite"
+    mem0_config: str = ""
     max_observation_length: Annotated[int, Meta(ge=1, le=MAX_TEXT_BYTES)] = 256 << 10
     dedupe_window: timedelta = timedelta(minutes=15)
     auto_archive_days: Annotated[int, Meta(ge=0, le=LONGEST_DAYS)] = 90

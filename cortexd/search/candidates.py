@@ -1,6 +1,8 @@
 """Gathering the observations that may answer a query, with what ranking needs to know of each."""
 
 import time
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,11 +28,21 @@ _MOST_CHECKED = 300
 _MOST_EMBEDDED, _EMBEDDING_SECONDS = 12, 1.0
 
 
-class Today:
-    """From the indexes in memory."""
+class Opinion(NamedTuple):
+    """What Mem0 makes of one of its results."""
 
-    def __init__(self, db: Connection, semantic: Semantic, view: View, query: Query) -> None:
-        self._db, self._semantic, self._view, self._query = db, semantic, view, query
+    score: float
+    closeness: float
+    """On the scale of a cosine."""
+
+
+class Today:
+    """From the indexes in memory, and from what Mem0 has found."""
+
+    def __init__(
+        self, db: Connection, semantic: Semantic, view: View, query: Query, opinions: Mapping[int, Opinion]
+    ) -> None:
+        self._db, self._semantic, self._view, self._query, self._opinions = db, semantic, view, query, opinions
 
     def gather(self, vector: Vector | None, by_words: bool, depth: int) -> Candidates:
         view, vectors = self._view, self._semantic.vectors
@@ -48,12 +60,18 @@ class Today:
                 lists.append(best(np.flatnonzero(pool & (scores > 0)), scores, depth))
             if vector is not None:
                 lists.append(vectors.nearest(vector, pool, depth))
+        if self._opinions:
+            lists.append(np.fromiter(self._opinions, np.intp))
         leading = np.concatenate([ids[:_WITH_NEIGHBOURS] for ids in lists])
         before, after = at(view.before, leading), at(view.after, leading)
         ids = np.unique(np.concatenate([*lists, before, after, at(view.before, before), at(view.after, after)]))
         ids = ids[at(allowed, ids)]
         cosines = {} if vector is None else vectors.cosines(vector, ids)
-        return _described(view, ids, view.scores(ids), cosines, np.isin(ids, whole))
+        some = _described(view, ids, view.scores(ids), cosines, np.isin(ids, whole))
+        if not any(id in self._opinions for id in ids.tolist()):
+            return some
+        opinions = np.array([self._opinions.get(id, (0, np.nan)) for id in ids.tolist()], np.float32)
+        return some._replace(mem0=opinions[:, 0], mem0_closeness=opinions[:, 1])
 
     def texts(self, ids: list[int]) -> dict[int, Text]:
         """Of those that this snapshot has: the indexes may be a moment ahead of it."""

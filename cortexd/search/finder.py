@@ -17,7 +17,7 @@ from cortexd.core.feature import Caller, Feature
 from cortexd.core.text import cut, quoted
 from cortexd.graph import staleness, truth
 from cortexd.search import completing, excerpts, links, prompts, query, ranking, terms, wording
-from cortexd.search.candidates import Earlier, Today
+from cortexd.search.candidates import Earlier, Opinion, Today
 from cortexd.search.catalogue import View
 from cortexd.search.closeness import Probe
 from cortexd.search.embedder import Vector
@@ -48,6 +48,7 @@ class _Search(NamedTuple):
     in_full: bool
     vector: Vector | None
     view: View
+    opinions: dict[int, Opinion]
 
 
 class Finder:
@@ -93,7 +94,11 @@ class Finder:
         )
         if vector is None and not self._options.fts5:
             raise CortexError("search.fts5 is off, and the embedding model is not ready; see `cortexctl status`")
-        search = _Search(asked, reach, limit, request.in_full, vector, view)
+        opinions = {}
+        # Mem0 knows only today's texts, and its embedder may charge for every key that is typed.
+        if (backend := self._index.backend) and asked.terms and not (reach.as_of or request.passing):
+            opinions = await backend.opinions(asked.text.strip() or text, vector, reach, _depth(limit))
+        search = _Search(asked, reach, limit, request.in_full, vector, view, opinions)
         hits = await self._db.read(self._hits, search) if asked.terms else []
         found = p.Found(hits, reach.names(), vector is None, reach.as_of)
         if not request.passing:
@@ -133,9 +138,9 @@ class Finder:
         return [kept for hit in hits if (kept := _by_its_excerpt(probe, hit, records[hit.id]))]
 
     def _ranked(self, db: Connection, search: _Search) -> list[Ranked]:
-        asked, depth = search.asked, max(_RANKED_DEPTH * search.limit, _LEAST_RANKED)
+        asked, depth = search.asked, _depth(search.limit)
         given = db, self._index.semantic, search.view, asked
-        source = Earlier(*given, search.reach) if search.reach.as_of else Today(*given)
+        source = Earlier(*given, search.reach) if search.reach.as_of else Today(*given, search.opinions)
         some = source.gather(search.vector, self._options.fts5, depth)
         ranked = ranking.rank(some, asked, self._options, depth)
         texts, reader = source.texts([hit.id for hit in ranked]), wording.Reader(asked, some.rarities.tolist())
@@ -156,6 +161,10 @@ class Finder:
 def check_size(name: str, text: str) -> None:
     if len(text.encode()) > MAX_QUERY_BYTES:
         raise CortexError(f"the {name} is over the limit of 16 KiB", "too_large")
+
+
+def _depth(limit: int) -> int:
+    return max(_RANKED_DEPTH * limit, _LEAST_RANKED)
 
 
 def _hit(db: Connection, today: Record, ranked: Ranked, search: _Search, gone: list[str]) -> p.Hit:

@@ -9,6 +9,8 @@ from cortexd.core.queue import Queue, drain
 from cortexd.core.tables import Derived
 from cortexd.search import keywords, past
 from cortexd.search.catalogue import Catalogue
+from cortexd.search.mem0 import entries
+from cortexd.search.mem0.backend import Backend
 from cortexd.search.semantic import Semantic
 from cortexd.search.warming import Warming
 from cortexd.store import observations
@@ -18,8 +20,8 @@ _WHOLE_FILE = "whole file"
 
 
 class Index:
-    def __init__(self, db: Database, semantic: Semantic) -> None:
-        self._db, self.semantic, self.catalogue = db, semantic, Catalogue()
+    def __init__(self, db: Database, semantic: Semantic, backend: Backend | None = None) -> None:
+        self._db, self.semantic, self.backend, self.catalogue = db, semantic, backend, Catalogue()
         self._warming = Warming(db, self.catalogue)
         self._scrubs = Queue(db, "erasures", self._scrub, batch=1)
 
@@ -50,6 +52,8 @@ class Index:
             self.semantic.add(tx, record.id)
         else:
             past.remember(tx, record.id, [record])
+        if self.backend:
+            self.backend.follow(tx, record)
 
     def change(self, tx: Connection, old: Record, new: Record) -> None:
         if old.kind == "note" and old.text() != new.text():
@@ -61,6 +65,8 @@ class Index:
         elif new.state == "live" and old.topic_key != new.topic_key:
             keywords.remove(tx, old.id)
             keywords.add(tx, new)
+        if self.backend and entries.labels(old) != entries.labels(new):
+            self.backend.follow(tx, new)
 
     def rebuild(self, tx: Connection, record: Record) -> None:
         """The old vector serves until the new one is made."""
@@ -78,12 +84,16 @@ class Index:
         self.semantic.remove(tx, id)
         self.catalogue.erase(tx, id)
         self._scrubs.put(tx, "files")
+        if self.backend:
+            self.backend.erase(tx)
 
     def purge(self, tx: Connection) -> None:
         """After prompts were changed or deleted, or text that may lie anywhere: the whole file is written anew."""
         tx.run("DELETE FROM prompt_keyword")
         self._scrubs.drop(tx, "files")  # This does all that it would, also if it has been set aside.
         self._scrubs.put(tx, _WHOLE_FILE)
+        if self.backend:
+            self.backend.erase(tx)
 
     def drop_vector(self, tx: Connection, id: int) -> None:
         self.semantic.remove(tx, id)
@@ -93,6 +103,8 @@ class Index:
         if (status := await self._scrubs.status()).failed:
             remedy = "when that is mended, run `cortexctl stop`, and the next start finishes it"
             raise CortexError(f"the text is out of the store but may still be in its files: {status.error}; {remedy}")
+        if self.backend:
+            await self.backend.scrubbed()
 
     async def _keep_warm(self) -> None:
         await self.semantic.settled()
@@ -107,3 +119,5 @@ class Index:
         if _WHOLE_FILE in keys:
             await self._db.rewrite()
         await self._db.empty_journal()
+        if self.backend:
+            await self.backend.remove_unused()

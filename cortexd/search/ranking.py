@@ -26,6 +26,8 @@ WEIGHTS = {
     "whole": 0.6,
     "label": 0.4,
 }
+# Half that of meaning, of which it is a second opinion. Not fitted.
+_MEM0_WEIGHT = 0.35
 # Boosts decide between hits that fit about equally. Together they change a score by at most this share.
 MOST_BOOST = 0.2
 _SCALE = 1 / (sum(WEIGHTS.values()) * (1 + MOST_BOOST))
@@ -66,6 +68,10 @@ class Candidates(NamedTuple):
     digests: Mask
     whole: Mask
     """It has every word of the query, stop words too."""
+    mem0: Scores | None = None
+    """Mem0's score, or 0. None unless it has found any of them."""
+    mem0_closeness: Scores | None = None
+    """On the scale of the cosines, or NaN."""
 
 
 class Ranked(Struct, frozen=True):
@@ -92,6 +98,9 @@ def rank(some: Candidates, query: Query, options: settings.Search, limit: int) -
     some = some if options.fts5 else some._replace(words=np.zeros_like(some.words))
     signals = _by_score(some, dates) if options.fusion == "weighted" else _by_rank(some, options.fusion_k)
     weights = np.array([WEIGHTS[name] if options.fusion == "weighted" else 1.0 for name in signals]) * _SCALE
+    if some.mem0 is not None:
+        signals["mem0"], weight = _of_mem0(some, some.mem0, options)
+        weights = np.append(weights, weight * _SCALE) / (1 + weight * _SCALE / weights.sum())  # Their sum stays.
     parts = np.array(list(signals.values())).T * weights
     best = np.lexsort((-some.ids, -parts.sum(axis=1)))
     best = best[related[best]][:limit]
@@ -146,13 +155,21 @@ def _by_score(some: Candidates, dates: Scores) -> dict[str, Scores]:
 
 
 def _by_rank(some: Candidates, k: int) -> dict[str, Scores]:
-    def reciprocal(scores: Scores, counts: Mask) -> Scores:
-        places = np.argsort(np.lexsort((-some.ids, -np.where(counts, scores, -np.inf))))
-        return np.where(counts, (k + 1) / (k + 1 + places), 0).astype(np.float32)
-
     own, is_embedded = some.words.sum(axis=0), ~np.isnan(some.cosines)
-    words = reciprocal(own, own > 0)
-    return {"keywords": np.where(is_embedded, words, 2 * words), "meaning": reciprocal(some.cosines, is_embedded)}
+    words, meaning = _reciprocal(some, own, own > 0, k), _reciprocal(some, some.cosines, is_embedded, k)
+    return {"keywords": np.where(is_embedded, words, 2 * words), "meaning": meaning}
+
+
+def _of_mem0(some: Candidates, scores: Scores, options: settings.Search) -> tuple[Scores, float]:
+    """Its signal, and that signal's weight."""
+    if options.fusion == "weighted":
+        return np.maximum(scores / max(float(scores.max()), CLOSE_COSINE), 0), _MEM0_WEIGHT
+    return _reciprocal(some, scores, scores > 0, options.fusion_k), 1.0
+
+
+def _reciprocal(some: Candidates, scores: Scores, counts: Mask, k: int) -> Scores:
+    places = np.argsort(np.lexsort((-some.ids, -np.where(counts, scores, -np.inf))))
+    return np.where(counts, (k + 1) / (k + 1 + places), 0).astype(np.float32)
 
 
 def _of(values: NDArray[Any], places: Ids, missing: int) -> NDArray[Any]:
@@ -172,6 +189,8 @@ def _are_related(some: Candidates, query: Query, in_period: Mask) -> Mask:
     nearness = some.cosines + _WORDS_WORTH * share
     by_both = (share >= _ENOUGH_WORDS) | (nearness >= bar)
     sure = np.where(np.isnan(some.cosines), by_words, by_both)
+    if some.mem0_closeness is not None:
+        sure |= some.mem0_closeness >= bar
     is_near = np.where(np.isnan(nearness), share >= 1 / 5, has.any(axis=0) & (nearness >= _NEAR_BESIDE_A_HIT))
     beside_one = np.logical_or.reduce([_of(sure, side, False) for side in _sides(some)])
     related: Mask = sure | _of(sure & some.asks, some.before, False) | (beside_one & is_near)

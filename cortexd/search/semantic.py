@@ -6,6 +6,7 @@ import functools
 import logging
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,8 @@ class Semantic:
         """Replaced whenever the model turns out to be another."""
         self.queue = Queue(db, "embeddings", self._embed, _BATCH)
         self.queue.paused = None if self._enabled else "search.vector is off"
+        self.on_stored: Callable[[Connection, Record], None] = lambda tx, record: None
+        """Called once all of an observation's passages have their vectors."""
         self._model: Model | None = None
         self._stored: Stored | None = None
         """Of the model whose vectors are in memory."""
@@ -57,6 +60,10 @@ class Semantic:
     def model(self) -> Model | None:
         """For work in bulk, which must be done with one model from its start to its end."""
         return model if (model := self._model) and not model.has_failed else None
+
+    @property
+    def stored(self) -> Stored | None:
+        return self._stored
 
     def add(self, tx: Connection, id: int) -> None:
         if self._enabled:
@@ -215,3 +222,5 @@ class Semantic:
                 tx.after_commit(functools.partial(self._tick_off, part.record.id))
             if part.has_more:
                 self.queue.put_last(tx, part.next_job())
+            else:
+                self.on_stored(tx, part.record)
