@@ -13,9 +13,10 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from cortex_client.errors import CortexError
-from cortex_client.protocol import Imported, ImportEngram, ImportJson
+from cortex_client.protocol import Imported, ImportEngram, ImportJson, ImportMem0
 from cortexd.admin import rows, sources
 from cortexd.admin.engram import conversion, shapes
+from cortexd.admin.mem0 import memories
 from cortexd.core import heap
 from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature
@@ -27,6 +28,8 @@ from cortexd.store import names, observations
 
 # So many leave the keyword index in a dozen pieces, and a look-up in it then takes twice as long.
 _WORTH_COMPACTING = 1000
+
+_Found = sources.Sections | shapes.Source | memories.Source
 
 
 class NameRow(Struct):
@@ -53,18 +56,23 @@ class Importer:
             shutil.rmtree(leftover, ignore_errors=True)
 
     def feature(self) -> Feature:
-        return Feature({ImportJson: self.run, ImportEngram: self.run})
+        return Feature({ImportJson: self.run, ImportEngram: self.run, ImportMem0: self.run})
 
-    async def run(self, request: ImportJson | ImportEngram, caller: Caller) -> Imported:
+    async def run(self, request: ImportJson | ImportEngram | ImportMem0, caller: Caller) -> Imported:
         known = {table.section: table.shape for table in self._sections}
+        found: _Found
         try:
             if isinstance(request, ImportJson) and not request.path:
                 found = await offload(sources.from_json, "the document", request.document, known)
             else:
                 # Made and removed here, since the worker may be ended at any moment.
                 with tempfile.TemporaryDirectory(prefix=self._scratch_prefix(), dir=self._db.path.parent) as scratch:
-                    found = await offload(sources.from_path, Path(caller.folder, request.path), Path(scratch), known)
-            if caller.source != "user" and not isinstance(found, shapes.Source):
+                    places = Path(caller.folder, request.path), Path(scratch)
+                    if isinstance(request, ImportMem0):
+                        found = await offload(memories.from_path, *places)
+                    else:
+                        found = await offload(sources.from_path, *places, known)
+            if caller.source != "user" and isinstance(found, dict):
                 # Its rows say whose words they are, and its lessons are given to agents as instructions.
                 raise CortexError("an export of Cortex can be imported only with `cortexctl import`", "bad_file")
             return await self._db.write(self._load, found, caller.report)
@@ -76,13 +84,13 @@ class Importer:
     def _scratch_prefix(self) -> str:
         return f"{self._db.path.name}-importing-"
 
-    def _load(
-        self, tx: Connection, found: sources.Sections | shapes.Source, report: Callable[[int, int], None]
-    ) -> Imported:
-        left_out: Counter[str] = Counter()
+    def _load(self, tx: Connection, found: _Found, report: Callable[[int, int], None]) -> Imported:
+        left_out, warnings = Counter[str](), list[str]()
         if isinstance(found, shapes.Source):
             left_out, found = found.left_out, conversion.sections(tx, self._writer, found)
-        counts, done, total = Imported(left_out=dict(+left_out)), 0, sum(map(len, found.values()))
+        elif isinstance(found, memories.Source):
+            left_out, warnings, found = found.left_out, found.warnings, {"observations": found.notes}
+        counts, done, total = Imported(left_out=dict(+left_out), warnings=warnings), 0, sum(map(len, found.values()))
         sessions_before = tx.value("SELECT count(*) FROM session")
         project_of = functools.cache(lambda name: names.canonical(tx, name) or None)
         for table in self._sections:

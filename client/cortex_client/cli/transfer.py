@@ -14,27 +14,30 @@ from cortex_client.cli.options import json_option
 from cortex_client.cli.output import note, print_json, progress, say
 from cortex_client.connection import Client
 from cortex_client.errors import CortexError
-from cortex_client.protocol import Export, Imported, ImportEngram, ImportJson
+from cortex_client.protocol import Export, Imported, ImportEngram, ImportJson, ImportMem0
 from cortex_client.words import count, flat, visible_json
 
 
 @click.command("import", epilog="Example: cortexctl import --from-engram ~/.engram")
 @click.option("--from-engram", metavar="PATH", help="Engram's database, its folder, or a repository's .engram folder.")
 @click.option("--from-json", metavar="FILE", help="A file written by `cortexctl export` or `engram export`.")
+@click.option("--from-mem0", metavar="PATH", help="Mem0's config, its local Qdrant folder, or the JSON of `get_all`.")
 @json_option
-def import_(from_engram: str | None, from_json: str | None, as_json: bool) -> None:
+def import_(from_engram: str | None, from_json: str | None, from_mem0: str | None, as_json: bool) -> None:
     """Import a memory. The source is only read. All or nothing, and safe to repeat."""
-    if bool(from_engram) == bool(from_json):
-        raise click.UsageError("Give one of --from-engram and --from-json.", click.get_current_context())
-    path = os.path.abspath(os.path.expanduser(from_engram or from_json or ""))
+    if len(given := [path for path in (from_engram, from_json, from_mem0) if path]) != 1:
+        raise click.UsageError("Give one of --from-engram, --from-json and --from-mem0.", click.get_current_context())
+    kind = ImportEngram if from_engram else ImportJson if from_json else ImportMem0
     with progress("Rows imported:") as show:
-        counts = Client().call(ImportEngram(path) if from_engram else ImportJson(path), show)
+        counts = Client().call(kind(os.path.abspath(os.path.expanduser(given[0]))), show)
     if as_json:
         print_json(counts)
     else:
         _show(counts)
     for what, number in counts.left_out.items():
         note(f"Left out: {what} ({number:,}).")
+    for warning in counts.warnings:
+        note(warning)
 
 
 def _show(counts: Imported) -> None:

@@ -26,6 +26,8 @@ class Imported(Struct):
     """The new live observations of each project."""
     left_out: dict[str, int] = {}
     """What the source holds and could not be placed, with counts."""
+    warnings: list[str] = []
+    """Signs that the source itself is not whole."""
 
 
 class ImportJson(Request[Imported]):
@@ -43,6 +45,15 @@ class ImportEngram(Request[Imported]):
     """Import Engram's database or sync folder, which is only read: all of it or nothing, and safe to repeat."""
 
     operation = "import_engram"
+    holds_paths = True
+
+    path: str
+
+
+class ImportMem0(Request[Imported]):
+    """Import a Mem0 by its config, its local Qdrant folder or the JSON of `get_all`. It is only read."""
+
+    operation = "import_mem0"
     holds_paths = True
 
     path: str
