@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from cortexd.core.database import Connection, marks
 from cortexd.core.text import derived_uid
+from cortexd.search.candidates import Opinion
 from cortexd.search.embedder import Vector, unit
-from cortexd.search.mem0.messages import STAMP, UID, Labels, Put, Text
+from cortexd.search.mem0.messages import STAMP, UID, Labels, Put, Result, Text
 from cortexd.search.stored import Stored
 from cortexd.store.observations import Record
 from cortexd.store.reach import Reach
@@ -35,6 +36,13 @@ def of(db: Connection, embedding: Embedding, uids: list[str]) -> dict[str, Entry
             stamp = derived_uid(record.title, record.content, *labels(record).values(), embedding, count)
             entries[record.uid] = Entry(record, passages, stamp)
     return entries
+
+
+def current(db: Connection, embedding: Embedding, results: list[Result]) -> dict[int, Opinion]:
+    """By id, those whose copy is not behind its row."""
+    found = of(db, embedding, [result.uid for result in results])
+    kept = [one for one in results if one.uid in found and found[one.uid].stamp == one.stamp]
+    return {found[one.uid].record.id: Opinion(one.score, one.closeness) for one in kept}
 
 
 def labels(record: Record) -> Labels:

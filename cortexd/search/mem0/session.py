@@ -68,7 +68,7 @@ class Session:
         if not asking.done():
             self.search_fault = self._lateness()
             return {}
-        return await self._db.read(self._current, asking.result())
+        return await self._db.read(entries.current, self.embedding, asking.result())
 
     async def _ask(self, request: Ask) -> list[Result]:
         began = time.monotonic()
@@ -82,9 +82,3 @@ class Session:
 
     def _lateness(self) -> str:
         return f"it took over {self._patience:g}s (embedding.timeout)"
-
-    def _current(self, db: Connection, results: list[Result]) -> dict[int, Opinion]:
-        """A copy may be behind its row."""
-        found = entries.of(db, self.embedding, [result.uid for result in results])
-        current = [one for one in results if one.uid in found and found[one.uid].stamp == one.stamp]
-        return {found[one.uid].record.id: Opinion(one.score, one.closeness) for one in current}
