@@ -22,6 +22,7 @@ def parser(description, records):
     made.add_argument("path", type=Path, help="a JSON array or JSON lines, gzipped or not")
     made.add_argument("--limit", type=_positive, metavar="N", help=f"take only the first N {records}")
     made.add_argument("--store", type=Path, metavar="FOLDER", help="keep the loaded store here, or use the one here")
+    made.add_argument("--backend", choices=["sqlite", "mem0"], default="sqlite", help="the setting memory.backend")
     return made
 
 
@@ -33,9 +34,9 @@ def _positive(text):
 
 @contextlib.contextmanager
 def cortex(options, load):
-    """A daemon with default settings in a scratch home, filled by `load(box, call)`. Gives `box` and `call`.
+    """A daemon with default settings, but for the backend, in a scratch home, filled by `load(box, call)`.
 
-    It runs on a copy of a kept store, since a search leaves traces that rank later ones.
+    Gives `box` and `call`. It runs on a copy of a kept store, since a search leaves traces that rank later ones.
     """
     try:
         with options.path.open("rb") as file:
@@ -43,6 +44,7 @@ def cortex(options, load):
         is_kept = options.store and _has_store(options.store, label)
         with contextlib.closing(Sandbox()) as box:
             del box.env["CORTEX_SEARCH_VECTOR"]
+            box.env["CORTEX_MEMORY_BACKEND"] = options.backend
             if is_kept:
                 shutil.copytree(options.store, box.store)
             else:
@@ -52,7 +54,8 @@ def cortex(options, load):
                 box.run("cortexctl", "stop")
                 shutil.copytree(box.store, options.store, dirs_exist_ok=True)
                 (options.store / _LABEL).write_text(label)
-            yield box, _started(box)
+            yield box, (call := _started(box))
+            _check_health(call)
     except (CortexError, OSError) as error:
         raise SystemExit(str(error)) from None
 
@@ -71,7 +74,14 @@ def _started(box):
     for model in call(p.GetStatus()).models:
         if model.state != "ready":
             raise SystemExit(f"the embedding model is {model.state}, so no score would hold: {model.error}")
+    _check_health(call)
     return call
+
+
+def _check_health(call):
+    """Search does without a backend that is out of order."""
+    if problems := call(p.GetStatus()).problems:
+        raise SystemExit(f"no score would hold: {problems[0]}")
 
 
 class Bm25:

@@ -25,12 +25,14 @@ def main():
     parser.add_argument("--store", type=Path, help="a folder in which the loaded stores are kept for the next run")
     parser.add_argument("--no-fts5", action="store_true", help="leave that baseline out")
     parser.add_argument("--mem0", type=Path, metavar="PYTHON", help="an interpreter with requirements-mem0.txt")
+    parser.add_argument("--backend", choices=["mem0"], help="also measure Cortex with this memory.backend")
     options = parser.parse_args()
     if min(*options.sizes, options.calls) < 4:
         parser.error("sizes and calls must be 4 or more")
     if options.mem0 and not options.mem0.is_file():
         parser.error(f"{options.mem0} is not an interpreter")
     systems = {"Cortex": cortex.measure}
+    systems |= {"Cortex with Mem0": cortex.measure_with_mem0} if options.backend else {}
     systems |= {} if options.no_fts5 else {"FTS5": fts5.measure}
     systems |= {"mem0": functools.partial(mem0.measure, options.mem0)} if options.mem0 else {}
     with tempfile.TemporaryDirectory() as scratch:

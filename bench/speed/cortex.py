@@ -7,7 +7,7 @@ from bench import processes
 from bench.speed import notes, stores
 from bench.speed.hooks import FAILING, Hooks
 from bench.speed.timing import saves, searches, spread, timed
-from cortex_client.protocol import Wait
+from cortex_client.protocol import Search, Wait
 from tests.sandbox import Mcp
 
 _COMMANDS = (FAILING, "git status --short", "grep -rn invoice src | head -20", "ruff check src && make build")
@@ -15,22 +15,39 @@ _COMMANDS = (FAILING, "git status --short", "grep -rn invoice src | head -20", "
 
 def measure(kept, size, calls):
     with stores.loaded(kept, size) as box:
-        hooks, some = Hooks(box), max(calls // 10, 1)
-        figures = {"vectors": stores.vectors_of(size)} | _starts(box, hooks, max(calls // 80, 1))
-        mcp = box.mcp().start()
-        figures |= searches(lambda query: mcp.call("mem_search", query=query), notes.questions(size, calls))
-        figures["context"] = spread([timed(mcp.call, "mem_context")[0] for _ in range(some)])
-        figures["mcp_start"] = spread([timed(_list_tools, box)[0] for _ in range(some)])
-        figures |= saves(
-            lambda note: mcp.call("mem_save", title=note["title"], content=note["content"]),
-            notes.unsaved(size, calls // 2),
-        )
-        box.run("cortexctl", "wait")
-        figures |= _tool_hooks(hooks, calls) | _session_hooks(hooks, some)
-        status = box.ctl("status")
-        assert status["healthy"], status["problems"]
-        family = status["pid"], *processes.children(status["pid"])
-        return figures | {"hooks_answered": hooks.answered(), "memory_mb": round(sum(map(processes.megabytes, family)))}
+        return _measured(box, size, calls)
+
+
+def measure_with_mem0(kept, size, calls):
+    """None for a store whose vectors are synthetic. `with_mem0` is the share of searches in which it took part."""
+    if size > stores.MOST_EMBEDDED:
+        return None
+    with stores.loaded(kept, size) as box:
+        box.env["CORTEX_MEMORY_BACKEND"] = "mem0"
+        filling = timed(box.run, "cortexctl", "wait")[0]
+        figures, call = _measured(box, size, calls), box.client().call
+        found = [call(Search(query)).hits for query, _ in notes.questions(size, max(calls // 10, 1))]
+        share = statistics.fmean(any("mem0" in hit.why for hit in hits) for hits in found)
+        return figures | {"filling": round(filling), "with_mem0": round(share, 2)}
+
+
+def _measured(box, size, calls):
+    hooks, some = Hooks(box), max(calls // 10, 1)
+    figures = {"vectors": stores.vectors_of(size)} | _starts(box, hooks, max(calls // 80, 1))
+    mcp = box.mcp().start()
+    figures |= searches(lambda query: mcp.call("mem_search", query=query), notes.questions(size, calls))
+    figures["context"] = spread([timed(mcp.call, "mem_context")[0] for _ in range(some)])
+    figures["mcp_start"] = spread([timed(_list_tools, box)[0] for _ in range(some)])
+    figures |= saves(
+        lambda note: mcp.call("mem_save", title=note["title"], content=note["content"]),
+        notes.unsaved(size, calls // 2),
+    )
+    box.run("cortexctl", "wait")
+    figures |= _tool_hooks(hooks, calls) | _session_hooks(hooks, some)
+    status = box.ctl("status")
+    assert status["healthy"], status["problems"]
+    family = status["pid"], *processes.children(status["pid"])
+    return figures | {"hooks_answered": hooks.answered(), "memory_mb": round(sum(map(processes.megabytes, family)))}
 
 
 def _starts(box, hooks, count):
