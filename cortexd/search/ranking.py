@@ -26,11 +26,10 @@ WEIGHTS = {
     "whole": 0.6,
     "label": 0.4,
 }
-# Half that of meaning, of which it is a second opinion. Not fitted.
-_MEM0_WEIGHT = 0.35
 # Boosts decide between hits that fit about equally. Together they change a score by at most this share.
 MOST_BOOST = 0.2
 _SCALE = 1 / (sum(WEIGHTS.values()) * (1 + MOST_BOOST))
+_WITH_MEM0 = WEIGHTS | {"mem0": WEIGHTS["meaning"]}
 # Over 400 coding memories, queries on other subjects reached cosines of 0.12 to 0.29. So do many loose paraphrases, but
 # a wrong note costs more than none.
 CLOSE_COSINE, _NEAR_BESIDE_A_HIT = 0.32, 0.18
@@ -97,10 +96,9 @@ def rank(some: Candidates, query: Query, options: settings.Search, limit: int) -
     related = _are_related(some, query, dates > IN_TIME)
     some = some if options.fts5 else some._replace(words=np.zeros_like(some.words))
     signals = _by_score(some, dates) if options.fusion == "weighted" else _by_rank(some, options.fusion_k)
-    weights = np.array([WEIGHTS[name] if options.fusion == "weighted" else 1.0 for name in signals]) * _SCALE
     if some.mem0 is not None:
-        signals["mem0"], weight = _of_mem0(some, some.mem0, options)
-        weights = np.append(weights, weight * _SCALE) / (1 + weight * _SCALE / weights.sum())  # Their sum stays.
+        signals |= _with_mem0(some, some.mem0, signals["meaning"], options)
+    weights = np.array([_WITH_MEM0[name] if options.fusion == "weighted" else 1.0 for name in signals]) * _SCALE
     parts = np.array(list(signals.values())).T * weights
     best = np.lexsort((-some.ids, -parts.sum(axis=1)))
     best = best[related[best]][:limit]
@@ -160,11 +158,11 @@ def _by_rank(some: Candidates, k: int) -> dict[str, Scores]:
     return {"keywords": np.where(is_embedded, words, 2 * words), "meaning": meaning}
 
 
-def _of_mem0(some: Candidates, scores: Scores, options: settings.Search) -> tuple[Scores, float]:
-    """Its signal, and that signal's weight."""
-    if options.fusion == "weighted":
-        return np.maximum(scores / max(float(scores.max()), CLOSE_COSINE), 0), _MEM0_WEIGHT
-    return _reciprocal(some, scores, scores > 0, options.fusion_k), 1.0
+def _with_mem0(some: Candidates, scores: Scores, meaning: Scores, options: settings.Search) -> dict[str, Scores]:
+    """Its score is a second opinion of meaning, and takes half of that weight. Added on top, it ranked worse."""
+    theirs = scores / max(float(scores.max()), CLOSE_COSINE)
+    theirs = theirs if options.fusion == "weighted" else _reciprocal(some, scores, scores > 0, options.fusion_k)
+    return {"meaning": np.where(scores > 0, meaning / 2, meaning), "mem0": np.maximum(theirs / 2, 0)}
 
 
 def _reciprocal(some: Candidates, scores: Scores, counts: Mask, k: int) -> Scores:

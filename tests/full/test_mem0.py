@@ -98,6 +98,14 @@ def test_notes_and_lessons_are_written_through_and_its_results_join_the_ranking(
     assert not [one for one in psutil.Process(on.pid()).memory_maps() if "grpc" in one.path]
 
 
+def test_it_joins_a_fusion_by_ranks_too(on):
+    on.env["CORTEX_SEARCH_FUSION"] = "rrf"
+    on.ctl("save", *ROUNDING)
+    ctl(on, "wait")
+    (hit,) = on.ctl("search", "invoices")
+    assert hit["why"]["mem0"] == hit["why"]["meaning"] == pytest.approx(hit["why"]["keywords"] / 2, abs=0.001)
+
+
 def test_filters_hold_for_what_it_finds(on):
     on.ctl("save", *ROUNDING, "--type", "decision")
     on.ctl("save", "Rounding abroad", "Invoices round up", "--project", "blog")
@@ -282,6 +290,18 @@ def test_a_config_that_cannot_work_is_named_without_its_keys(on, server):
         restart(on)
         assert cause in problems(on)
     assert not on.files_with("hunter2")
+
+
+def test_a_collection_of_other_vectors_is_reported_and_left_whole(on, server):
+    config = mem0_user.config_for(on, server)
+    mem0_user.evaluate(on, config, "memory.add('Alice likes tea', user_id='alice', infer=False)")
+    on.env["CORTEX_MEMORY_MEM0_CONFIG"] = str(file := on.home / "mem0.json")
+    file.write_text(json.dumps({"vector_store": {"config": {"path": "their-qdrant"}}}))
+    on.ctl("save", *ROUNDING)
+    ctl(on, "wait")
+    assert "expected dim: 400, got 384" in problems(on)
+    ctl(on, "stop")
+    assert len(mem0_user.evaluate(on, config, "memory.search('tea', filters={'user_id': 'alice'})['results']")) == 1
 
 
 def test_an_import_takes_every_memory_from_a_config_a_folder_or_a_listing_and_only_reads(box, server):

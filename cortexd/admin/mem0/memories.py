@@ -1,6 +1,5 @@
 """Mem0's memories as notes: from the JSON of `get_all`, a config, or the folder of a local Qdrant."""
 
-import contextlib
 import json
 from collections import Counter
 from datetime import datetime
@@ -54,8 +53,11 @@ def from_path(path: Path, scratch: Path) -> Source:
     if path.exists() and not path.is_file():
         raise CortexError(f"{path} is not a regular file; save it as one first", "bad_file")
     data, document = rows.file_bytes(path), None
-    with contextlib.suppress(ValueError, RecursionError):
+    try:
         document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        if data.lstrip()[:1] in (b"{", b"[") and b"vector_store" not in data:  # Not a config in YAML either.
+            raise CortexError(f"{path} is not JSON, or is cut short: {error}", "bad_file") from None
     if isinstance(document, list):
         return _listing(path, {"results": document})
     if isinstance(document, dict) and "results" in document:

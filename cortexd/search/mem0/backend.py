@@ -161,7 +161,7 @@ class Backend:
         if not (stored := self._semantic.stored) or len(vectors) < len(MARKS):
             raise CortexError(f"it has no embedder of its own, and Cortex's is {self._semantic.status.state}")
         if not given:
-            path = self._traces.own_store(derived_uid(*stored)[:16])
+            path = self._traces.own_store(derived_uid(self._user_id, *stored)[:16])
             given = Config(Part("qdrant", {"path": str(path), "collection_name": AGENT}))
         marks = list(map(Text, MARKS, vectors))
         return Open(_sized(given, stored.dimensions), folder, self._user_id, marks), stored

@@ -40,7 +40,7 @@ class Config(Struct):
     def explain(self, error: Exception) -> str:
         """An error of Mem0's or its libraries', in one line and without the config's keys."""
         if hasattr(error, "errors") and type(error).__name__ == "ValidationError":  # Pydantic's quotes its input.
-            error = CortexError("; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()))
+            error = CortexError("; ".join(": ".join(map(str, (*one["loc"], one["msg"]))) for one in error.errors()))
         text = str(error) if isinstance(error, CortexError) else f"{type(error).__name__}: {error}"
         for secret in _secrets(msgspec.structs.asdict(self.vector_store), self.embedder and self.embedder.config):
             text = text.replace(secret, MARK)

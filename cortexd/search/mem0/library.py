@@ -21,7 +21,8 @@ def require() -> None:
 def load(folder: Path) -> None:
     """`folder` stands in for `~/.mem0`. With its telemetry off, it does not fetch its notices either."""
     require()
-    os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(folder), ANONYMIZED_TELEMETRY="False", HF_HUB_OFFLINE="1")
+    os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(folder), HF_HUB_OFFLINE="1")
+    os.environ["ANONYMIZED_TELEMETRY"] = "False"  # Chroma's.
     from mem0.embeddings.ollama import OllamaEmbedding
     from mem0.utils import spacy_models
 

@@ -12,7 +12,7 @@ class Traces:
         self._vectors = self.folder / "qdrant"
 
     def own_store(self, name: str) -> Path:
-        """Those that were made with another model go."""
+        """Those that were made with another model, or for a store that has been replaced, go."""
         for other in self._vectors.glob("*"):
             if other.name != name:
                 _remove(other)
