@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 import time
 
 import psutil
@@ -10,7 +11,7 @@ import pytest
 
 from cortex_client import protocol as p
 from tests.full import mem0_user
-from tests.sandbox import eventually
+from tests.sandbox import ROOT, eventually
 from tests.search.servers import Server
 from tests.transcripts import Transcript
 
@@ -302,6 +303,12 @@ def test_a_collection_of_other_vectors_is_reported_and_left_whole(on, server):
     assert "expected dim: 400, got 384" in problems(on)
     ctl(on, "stop")
     assert len(mem0_user.evaluate(on, config, "memory.search('tea', filters={'user_id': 'alice'})['results']")) == 1
+
+
+def test_the_benchmark_of_speed_has_it_take_part(box):
+    options = "--sizes", 10, "--calls", 4, "--no-fts5", "--backend", "mem0"
+    figures = json.loads(box.run(sys.executable, "-m", "bench.speed", *options, cwd=ROOT).stdout.splitlines()[-1])
+    assert (figures["system"], figures["found"], figures["with_mem0"]) == ("Cortex with Mem0", 1, 1)
 
 
 def test_an_import_takes_every_memory_from_a_config_a_folder_or_a_listing_and_only_reads(box, server):
