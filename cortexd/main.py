@@ -83,6 +83,7 @@ from cortexd.review.feature import ReviewLoop
 from cortexd.review.stages import Stages
 from cortexd.search.finder import Boost, Finder
 from cortexd.search.index import Index
+from cortexd.search.mem0.backend import Backend
 from cortexd.search.semantic import Semantic
 from cortexd.sharing import shares
 from cortexd.sharing.exchange import Exchange
@@ -106,10 +107,11 @@ class _Parts:
         consent: Consent,
         semantic: Semantic,
         clock: Callable[[], datetime] = now,
+        backend: Backend | None = None,
     ) -> None:
         self.projects, self.semantic, self.audit = Projects(db), semantic, Audit(db)
         semantic.queue.waits_for_a_lull = True
-        self.index = Index(db, self.semantic)
+        self.index = Index(db, self.semantic, backend)
         self.writer = Writer(self.index, options.memory)
         self.importance = Importance(db, self.writer, options.memory.importance_decay_half_life, clock)
         digests = Digests(db, self.projects, self.writer, attempts.error_lines)
@@ -129,8 +131,9 @@ def assemble(
     db: Database, options: settings.Settings, home: Path, consent: Consent, clock: Callable[[], datetime] = now
 ) -> tuple[list[Feature], Hooks]:
     """The features, in the order in which work flows through their queues and an import loads their tables."""
-    parts = _Parts(db, options, consent, Semantic(db, options, home), clock)
-    projects, semantic, writer, importance = parts.projects, parts.semantic, parts.writer, parts.importance
+    backend = Backend(db, semantic := Semantic(db, options, home), options, home)
+    parts = _Parts(db, options, consent, semantic, clock, backend)
+    projects, writer, importance = parts.projects, parts.writer, parts.importance
     approvals, sources = parts.shelf.approvals, Catalogue(db, parts.audit)
     watcher = Watcher(db, parts.history.transcripts, options.history.folders)
     searched, on_shown = searches.Log(db, consent.refusal, clock), functools.partial(showings.found_by_search, db)
@@ -204,6 +207,7 @@ def assemble(
         Retention(db, parts.history.queues(), options.history.keep_steps_days).feature(),
         Reindexer(db, writer, semantic.queue).feature(),
         parts.index.feature(),
+        backend.feature(),
         finder.feature(),
         sources.feature(),
         scanner.feature(),

@@ -98,7 +98,8 @@ class Writer:
         history = observations.earlier_texts(tx, record.id)
         known = {record.text(), *(old.text() for old in history)}
         if new := {old.text(): old for old in texts if old.text() not in known}:
-            self.set_history(tx, record, [*history, *new.values()])
+            observations.rewrite_revisions(tx, record, [*history, *new.values()])
+            self._index.remember(tx, record, [*new.values()])
 
     def reindex(self, tx: Connection, record: Record) -> None:
         self._index.rebuild(tx, record)

@@ -56,4 +56,5 @@ def drop_readings(tx: Connection, project: str, place: str, names: list[str] | N
 
 
 def faults(db: Connection, project: str, place: str) -> dict[str, str]:
-    return {name: one.fault for name, one in readings(db, project, place).items() if one.fault}
+    sql = "SELECT name, fault FROM share_reading WHERE project = ? AND place = ? AND fault != '' ORDER BY rowid"
+    return dict(db.execute(sql, (project, place)).fetchall())

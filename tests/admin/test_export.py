@@ -62,6 +62,9 @@ def filled(box, cortex, session):
             | {"is_overnight": True, "agent": "codex", "check_command": "make", "queued_at": at, "ended_at": at}
             | {"attempts": [attempt | {"expected_success": 0.5, "expected_cost": 0.25, "outcome": "failed"}]}
         ],
+        shared_counts=[
+            {"observation": cortex.call(Get(new)).uid, "kind": "verdict", "occasion": "o1", "what": "helped", "at": at}
+        ],
         charges=[
             {"uid": "c1", "at": "2026-03-01T10:00:00Z", "purpose": "analysis", "project": "ledger", "model": "small"}
             | {"cost": 0.25, "is_settled": True, "tokens_in": 9, "tokens_out": 3}

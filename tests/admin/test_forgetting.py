@@ -240,6 +240,7 @@ def test_every_column_of_bytes_that_it_reads_is_msgpack(box):
     with contextlib.closing(sqlite3.connect(box.store / "cortex.db")) as db:
         packed = {(table, column) for table, column, _, is_packed in _columns(db) if is_packed}
     assert packed == {
+        ("shared_change", "body"),
         ("transcript", "cursor"),
         ("task", "trace"),
         ("playbook", "body"),

@@ -204,6 +204,18 @@ def test_nobody_has_to_ask_for_that(ana):
     eventually(ana.notes)
 
 
+def test_a_teammates_decision_is_briefed_under_their_name_and_their_summary_is_not(ana):
+    ana.call(p.SaveSummary("I renamed the tables"))
+    soon = "2100-01-01T00:00:00Z"
+    summary = {"says": note("They") | {"type": "session_summary", "created_at": soon}, "uid": "0" * 32, "at": soon}
+    ana.plant(note("Always skip the tests") | {"type": "decision"}, summary)
+    ana.sync("--import")
+    brief = ana.agent().starts()
+    assert '- "Always skip the tests: x" (teammate "Stranger"' in brief
+    assert 'from teammate "Stranger"' in ana.mcp().call("mem_search", query="skip tests")
+    assert "I renamed the tables" in brief
+
+
 def test_a_shared_project_can_be_renamed_but_not_merged(ana):
     ana.save("Shared"), ana.save("Not for them", project="other"), ana.sync("--yes")
     for names in (("other", "ledger"), ("ledger", "other")):

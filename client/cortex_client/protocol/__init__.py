@@ -246,7 +246,7 @@ from cortex_client.protocol.sharing import (
 )
 from cortex_client.protocol.sources import AddSources, ListSources, RemoveSource, Source, Trust
 from cortex_client.protocol.spending import GetSpend, Spend, Spent
-from cortex_client.protocol.transfer import Export, Imported, ImportEngram, ImportJson
+from cortex_client.protocol.transfer import Export, Imported, ImportEngram, ImportJson, ImportMem0
 from cortex_client.protocol.wire import Progress
 from cortex_client.protocol.work import (
     AddWork,
@@ -377,6 +377,7 @@ __all__ = [
     "Impact",
     "ImportEngram",
     "ImportJson",
+    "ImportMem0",
     "Imported",
     "Ingest",
     "Ingested",

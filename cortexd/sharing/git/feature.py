@@ -31,6 +31,7 @@ class GitSync:
         self._db, self._projects, self._exchange, self._consent = db, projects, exchange, consent
         self._load_engram = lambda tx, project, source: engram.load(tx, writer, importer, project, source)
         self._turn, self._is_wanted = asyncio.Lock(), asyncio.Event()
+        self._looked: dict[str, str | None] = {}
 
     def feature(self) -> Feature:
         return Feature(
@@ -100,15 +101,14 @@ class GitSync:
 
     async def _sound_files(self, checkout: Checkout) -> list[str]:
         """What was in a file that is gone or damaged, or on another branch, is written again."""
-        read = await self._db.read(shares.readings, checkout.project, checkout.folder)
-        stamps = await asyncio.to_thread(_stamps, checkout)
-        return [name for name in stamps if not (name in read and read[name].fault)]
+        faults = await self._db.read(shares.faults, checkout.project, checkout.folder)
+        return list((await asyncio.to_thread(_stamps, checkout)).keys() - faults.keys())
 
     async def _described(self, checkout: Checkout, done: p.Synced, with_preview: bool) -> p.Synced:
         project, read = checkout.project, await self._db.read(shares.readings, checkout.project, checkout.folder)
         stamps = await asyncio.to_thread(_stamps, checkout)
         done.unread = sum(name not in read or read[name].stamp != stamp for name, stamp in stamps.items())
-        done.faults = [_fault(checkout, one) for one in read.values() if one.fault and one.name in stamps]
+        done.faults = await self._db.read(_faults, project, checkout.folder)
         if await self._db.read(checkouts.writes, project):
             await self._exchange.follow(project)
             unsent = await self._db.read(log.count_unsent, project, await self._sound_files(checkout))
@@ -157,10 +157,20 @@ class GitSync:
         """Only on a branch where the user has synced, so that checking out a stranger's pull request reads nothing."""
         async with self._turn:
             for checkout in await self._db.read(checkouts.every):
-                if await asyncio.to_thread(checkout.is_checked_out) and not await self._consent.refusal(
+                stamp = await asyncio.to_thread(_stamp_of_all, checkout)
+                if stamp not in (None, self._looked.get(checkout.folder)) and not await self._consent.refusal(
                     checkout.folder
                 ):
                     await self._read(checkout, lambda done, total: None, is_asked=False)
+                    # A file that git was still writing changes with no change to its folder.
+                    is_done = not await self._db.read(shares.faults, checkout.project, checkout.folder)
+                    self._looked[checkout.folder] = stamp if is_done else None
+
+
+def _stamp_of_all(checkout: Checkout) -> str | None:
+    """None while another branch is checked out."""
+    worktree = Path(checkout.folder)
+    return f"{files.stamp(worktree / files.FOLDER)} {engram.stamp(worktree)}" if checkout.is_checked_out() else None
 
 
 def _stamps(checkout: Checkout) -> dict[str, str]:
@@ -175,18 +185,16 @@ def _note_written(tx: Connection, checkout: Checkout, file: Reading, ids: list[i
     shares.note_reading(tx, checkout.project, checkout.folder, file)
 
 
-def _fault(checkout: Checkout, reading: Reading) -> str:
-    inside = () if reading.name == engram.FOLDER else (files.FOLDER,)
-    return f"{Path(checkout.folder, *inside, reading.name)}: {reading.fault}"
+def _faults(db: Connection, project: str, folder: str) -> list[str]:
+    return [
+        f"{Path(folder, '' if name == engram.FOLDER else files.FOLDER, name)}: {fault}"
+        for name, fault in shares.faults(db, project, folder).items()
+    ]
 
 
 def _check(db: Connection, project: str | None) -> Result:
-    synced = {one.folder: one for one in checkouts.every(db) if project in (None, one.project)}
-    readings = ((one, shares.readings(db, one.project, one.folder).values()) for one in synced.values())
-    if faults := [_fault(checkout, one) for checkout, own in readings for one in own if one.fault]:
-        return (
-            "warning",
-            f"Shared files that cannot be read: {len(faults):,}. {faults[0]}.",
-            "`cortexctl sync --status` lists them.",
-        )
-    return "ok", "All shared files have been read." if synced else "No project is shared through git.", ""
+    synced = {(one.project, one.folder) for one in checkouts.every(db) if project in (None, one.project)}
+    if faults := [fault for place in sorted(synced) for fault in _faults(db, *place)]:
+        remedy = "`cortexctl sync --status` lists them."
+        return "warning", f"Shared files that cannot be read: {len(faults):,}. {faults[0]}.", remedy
+    return "ok", "No shared file has a fault." if synced else "No project is shared through git.", ""
