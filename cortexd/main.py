@@ -224,7 +224,7 @@ def assemble(
         importer.feature(),
         Exporter(db, sections).feature(),
         GitSync(db, projects, exchange, writer, importer, consent).feature(),
-        Teams(db, projects, exchange, home).feature(),
+        Teams(db, projects, exchange, consent, home).feature(),
     ]
     features += [
         Forgetting(db, parts.shelf, parts.history, playbooks, consent, parts.audit, backup_folder, features).feature()

@@ -99,7 +99,7 @@ def _plan(db: Connection, given: list[str], to: str) -> p.Merged:
 def _check_unshared(db: Connection, plan: p.Merged) -> None:
     """Or one project's rows would leave with another's, and nobody would have been shown them."""
     held = [name for name in (plan.project, *plan.merged) if db.value("SELECT 1 FROM project WHERE name = ?", name)]
-    if len(held) > 1 and (shared := set(held).intersection(db.column("SELECT project FROM share"))):
+    if len(held) > 1 and (shared := [name for name in held if names.is_shared(db, name)]):
         remedy = "run `cortexctl sync --stop` or `cortexctl team leave` for it, merge, and share it again"
         raise CortexError(f"{min(shared)} is shared; {remedy}", "conflict")
 

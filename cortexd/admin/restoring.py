@@ -32,6 +32,7 @@ def restore(store: Path, folder: Path, backup: Backup) -> Restored:
     with copies.reading(Path(backup.path)) as source:
         incoming = copies.make(source, Path(f"{store}-restored"))
     try:
+        unshared = _unshare(incoming)
         aside = _set_aside(store, folder) if store.exists() else None
         # A journal that was left would be applied to the other file.
         for rest in (Path(f"{store}-wal"), Path(f"{store}-shm"), audit.head_file(store)):
@@ -40,7 +41,17 @@ def restore(store: Path, folder: Path, backup: Backup) -> Restored:
         backups.origin_file(store).unlink(missing_ok=True)
     finally:
         incoming.unlink(missing_ok=True)
-    return Restored(backup, str(aside) if aside else None)
+    return Restored(backup, str(aside) if aside else None, unshared)
+
+
+def _unshare(file: Path) -> list[str]:
+    """The user may have stopped sharing since, and must not start again unawares."""
+    with contextlib.closing(sqlite3.connect(file)) as db, db:
+        if not db.execute("PRAGMA table_info(share)").fetchall():
+            return []
+        for table in ("share_hub", "share_checkout"):
+            db.execute(f"DELETE FROM {table}")
+        return sorted(project for (project,) in db.execute("DELETE FROM share RETURNING project").fetchall())
 
 
 def _set_aside(store: Path, folder: Path) -> Path:

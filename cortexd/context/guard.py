@@ -8,7 +8,7 @@ from cortexd.context import phrases
 from cortexd.context.places import Places
 from cortexd.core import settings
 from cortexd.core.database import Connection
-from cortexd.history import commands
+from cortexd.history import commands, shell
 from cortexd.history.shell import Command
 from cortexd.lessons import book, forecast, rules, traits
 from cortexd.lessons.book import Known
@@ -54,10 +54,8 @@ def concerns(
         for hazard in _hazards(db, project, own, places.root_of, running):
             id = hazard.lesson.id if hazard.lesson else 0
             signature = next(one.signature for one in (hazard.lesson, hazard.failure) if one)
-            concern = Concern(
-                phrases.warning(hazard, project), id, signature, stops(hazard.lesson, project, hazard.sessions)
-            )
-            found.setdefault(id or signature, concern)
+            is_stopped = stops(hazard.lesson, project, hazard.sessions) and _was_shown(hazard)
+            found.setdefault(id or signature, Concern(phrases.warning(hazard, project), id, signature, is_stopped))
     return [one for one in found.values() if one.stops] or list(found.values())[: _MOST_SAID * options.warn]
 
 
@@ -67,6 +65,13 @@ def _may_stop(lesson: Known, project: str, sessions: int, policy: str) -> bool:
     if lesson.project != project and lesson.kind != "rule":
         return False
     return lesson.status == "approved" or (policy == "proven" and sessions >= forecast.PROVEN_SESSIONS)
+
+
+def _was_shown(hazard: Hazard) -> bool:
+    """A teammate's symptom may stand for any command, so it stops only the program that the approval named."""
+    if not (hazard.lesson and hazard.lesson.author):
+        return True
+    return commands.program(hazard.command) in map(commands.program, shell.parse(hazard.lesson.shown, "/"))
 
 
 def _broken_rules(db: Connection, project: str, line: tuple[Command, ...]) -> list[tuple[Known, Command]]:

@@ -67,6 +67,8 @@ class SymptomRow(Struct, frozen=True, kw_only=True):
     trigger: str
     failure: str
     seen_at: datetime
+    author: str | None = None
+    """While only a teammate has met it. Of a `Known`, also if the lesson's words are a teammate's."""
 
 
 class Known(SymptomRow, frozen=True, kw_only=True):
@@ -77,7 +79,8 @@ class Known(SymptomRow, frozen=True, kw_only=True):
     project: str
     kind: str
     status: str
-    author: str | None = None
+    shown: str = ""
+    """The trigger that an approval of it names."""
     edited: bool = False
     is_main: bool = True
     """The prevention was worded for this symptom's trigger, and not for another of the lesson's."""
@@ -212,12 +215,15 @@ def is_unwanted(db: Connection, project: str, program: str, signature: str) -> b
 def _known(db: Connection, project: str, condition: str, *values: object) -> list[Known]:
     """The project's own come first."""
     is_current, times = _is_current()
-    sql = f"""SELECT symptom.*, id, project, lesson.kind, status, edited, about, prevention, remedy, fix, fix_traits,
-                  author, symptom.trigger = lesson.trigger AS is_main
+    sql = f"""SELECT coalesce(observation.author, symptom.author) AS author, program, signature, trait, symptom.cause,
+                  symptom.trigger, symptom.failure, seen_at, id, project, lesson.kind, status, edited, about,
+                  prevention, remedy, fix, fix_traits, lesson.trigger AS shown,
+                  symptom.trigger = lesson.trigger AS is_main
               FROM symptom CROSS JOIN lesson USING (observation_id) CROSS JOIN observation ON id = observation_id
-              WHERE {condition} AND status IN {IN_FORCE} AND (project = ? OR about != 'project') AND {_KEPT}
-              AND {is_current} ORDER BY project = ? DESC, last_seen DESC, id"""
-    return db.all(Known, sql, *values, project, *times, project)
+              WHERE {condition} AND status IN {IN_FORCE} AND {_KEPT} AND {is_current}
+              AND (project = ? OR (about != 'project' AND symptom.author IS NULL))
+              ORDER BY project = ? DESC, last_seen DESC, id"""
+    return db.all(Known, sql, *values, *times, project, project)
 
 
 def _is_current() -> tuple[str, list[datetime]]:

@@ -18,7 +18,7 @@ from cortexd.store.observations import EarlierText, Record
 class Effects:
     def __init__(self, lessons: Shelf, log: Audit) -> None:
         self._shelf, self._log = lessons, log
-        lessons.approvals.kinds |= dict.fromkeys(proposals.KINDS, approvals.Kind(_stands, self._settle))
+        lessons.approvals.kinds |= dict.fromkeys(proposals.KINDS, approvals.Kind(stands, self._settle))
 
     def witness(self, tx: Connection, record: Record, action: str, caller: Caller) -> None:
         """Called before an observation is forgotten, deleted, erased or archived, and after it is `restored`."""
@@ -62,5 +62,5 @@ class Effects:
         self._log.append(tx, actor, action, "lesson", record.uid, None, audit.digest(tx, proposals.texts(row)))
 
 
-def _stands(db: Connection, approval: Approval) -> bool:
+def stands(db: Connection, approval: Approval) -> bool:
     return not book.is_put_away(db, approval.target)

@@ -106,6 +106,7 @@ def draft(uid: str, project: str | None, session_id: str, source: str, row: Row)
 
 def add_symptom(tx: Connection, id: int, symptom: SymptomRow, reword: bool = False) -> None:
     later = "DO UPDATE SET seen_at = max(seen_at, excluded.seen_at)"
+    later += ", author = NULL, cause = iif(author IS NULL, cause, excluded.cause)" * (not symptom.author)
     later += ", trigger = excluded.trigger, failure = excluded.failure" * reword
     tx.insert("symptom", {"observation_id": id, **msgspec.structs.asdict(symptom)}, later)
 

@@ -1,6 +1,8 @@
 """From the changes that arrive to this store's rows."""
 
+import contextlib
 import itertools
+from datetime import datetime
 
 from cortex_client.errors import CortexError
 from cortexd.core.database import now
@@ -28,6 +30,15 @@ def take(replica: Replica, arrivals: list[Arrival]) -> int:
     """Counts those that are new."""
     by_item = itertools.groupby(arrivals, lambda one: one.change.uid)
     return sum(_take(replica, shared_uid, list(own)) for shared_uid, own in by_item)
+
+
+def recover(replica: Replica, item: Item) -> None:
+    """Put teammates' words in the place of this store's, which went with its sessions; and say so if those had left."""
+    with contextlib.suppress(CortexError), replica.tx.savepoint():
+        was_own, item.is_own = item.is_own, False
+        _bring_in_line(replica, item, None, texts := log.entries(replica.tx, item, TEXT))
+        if was_own:
+            log.say(replica.tx, item, texts[-1].says(), now())
 
 
 def _take(replica: Replica, shared_uid: str, arrivals: list[Arrival]) -> int:
@@ -84,7 +95,7 @@ def _bring_in_line(replica: Replica, item: Item, held: Record | None, fresh: lis
     tx, parts = replica.tx, {entry.part for entry in fresh}
     state = log.standing(tx, item, STATE) if STATE in parts or not held else None
     if state and state.says() == State(state="erased"):
-        _erase(replica, item, held)
+        _erase(replica, item, held, state.author or "")
         return
     is_new = not item.digest or not held
     if TEXT in parts:
@@ -130,32 +141,40 @@ def _take_fact(replica: Replica, item: Item, held: Record, standing: Entry) -> R
     if standing.part == TEXT:
         return held
     match standing.says():
-        case State(state="deleted") if held.state != "deleted":
+        case State(state="deleted") if _delete(replica, held, standing.author or "", min(standing.at, now())):
             item.state = "deleted"
-            lessons.note_removal(tx, held)
-            return writer.delete(tx, held, max(held.updated_at, min(standing.at, now())))
-        case State(state="live") if held.state == "deleted":
-            item.state = "live"
-            lessons.note_return(tx, writer.restore(tx, held))
+            return observations.known(tx, held.id)
+        case State(state="live"):
+            item.state, was_deleted = "live", held.state == "deleted"
+            lessons.note_return(tx, writer.restore(tx, held) if was_deleted else held, was_deleted)
             return observations.known(tx, held.id)
         case Symptom() as symptom:
-            lessons.add_symptom(tx, held, symptom, min(standing.at, now()))
+            lessons.add_symptom(tx, held, symptom, standing.author, min(standing.at, now()))
         case _:
             replica.count(held, standing)
     return held
 
 
-def _erase(replica: Replica, item: Item, held: Record | None) -> None:
-    """A teammate can erase only what teammates have written. What this store had a hand in is merely deleted."""
-    tx, writer = replica.tx, replica.kinds.writer
+def _delete(replica: Replica, held: Record, author: str, at: datetime) -> bool:
+    """False while that waits for the user."""
+    if held.state != "deleted":
+        if replica.kinds.lessons.is_held_back(replica.tx, held, author):
+            return False
+        replica.kinds.writer.delete(replica.tx, held, max(held.updated_at, at))
+    return True
+
+
+def _erase(replica: Replica, item: Item, held: Record | None, author: str) -> None:
+    """What this store has learnt by itself stays, and a note that it has had a hand in is merely deleted."""
+    tx = replica.tx
     if not held:
         edges.take_back(tx, item.uid or "")
-    elif held.author and held.session_id == sessions.shared_id(replica.project) and TEXT not in log.own(tx, item):
-        replica.kinds.lessons.note_removal(tx, held)
-        writer.erase(tx, held, now())
-    elif held.state != "deleted":
-        replica.kinds.lessons.note_removal(tx, held)
-        writer.delete(tx, held, now())
+    elif held.kind != "note" and held.type != "rule" and any(replica.kinds.by_name[held.kind].facts(tx, held)):
+        observations.log_change(tx, held.uid)  # So that it is shared anew.
+    elif item.is_own or held.session_id != sessions.shared_id(replica.project):
+        _delete(replica, held, author, now())
+    elif held.state == "deleted" or not replica.kinds.lessons.is_held_back(tx, held, author):
+        replica.kinds.writer.erase(tx, held, now(), for_good=held.kind == "note")  # Its error may be met here yet.
     log.close(tx, item)
     for edge in log.awaiting(tx, replica.project, item.shared_uid):
         log.close(tx, edge)

@@ -27,6 +27,9 @@ class Item(Struct):
     uid: str | None = None
     digest: str = ""
     state: str = "live"
+    is_own: bool = False
+    has_faded: bool = False
+    is_edge: bool = False
     awaited_uid: str | None = None
 
     def is_erased(self) -> bool:
@@ -72,8 +75,7 @@ def new_item(tx: Connection, project: str, shared_uid: str) -> Item:
 
 
 def save(tx: Connection, item: Item) -> None:
-    sql = "UPDATE shared_item SET (uid, digest, state, awaited_uid) = (?, ?, ?, ?) WHERE id = ?"
-    tx.run(sql, item.uid, item.digest, item.state, item.awaited_uid, item.id)
+    tx.update("shared_item", item.id, {name: getattr(item, name) for name in Item.__struct_fields__[2:]})
 
 
 def close(tx: Connection, item: Item) -> None:

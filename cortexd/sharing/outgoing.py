@@ -14,7 +14,7 @@ from cortexd.sharing.kinds import edges
 from cortexd.sharing.kinds.kind import Fact, as_facts
 from cortexd.sharing.log import Item
 from cortexd.sharing.replica import Replica
-from cortexd.store import observations
+from cortexd.store import observations, sessions
 from cortexd.store.observations import Record
 
 _AT_A_TIME = 500
@@ -23,22 +23,24 @@ _CONCERNS_IT = """SELECT 1 FROM observation WHERE uid = change.uid AND project =
                   UNION ALL SELECT 1 FROM edge WHERE uid = change.uid"""
 
 
-def follow(replica: Replica) -> None:
-    """Take the next stretch of the change log."""
+def follow(replica: Replica) -> list[Item]:
+    """Take the next stretch of the change log. Returns the items that teammates have, and this store has lost."""
     tx, project = replica.tx, replica.project
     sql = f"""SELECT seq, uid, EXISTS ({_CONCERNS_IT}) FROM change
               WHERE seq > (SELECT seq FROM share WHERE project = ?1) ORDER BY seq LIMIT {_AT_A_TIME}"""
-    rows = tx.execute(sql, (project,)).fetchall()
+    rows, lost = tx.execute(sql, (project,)).fetchall(), []
     for uid in (uid for _, uid, concerns_it in rows if concerns_it):
         item = log.item_of(tx, project, uid)
         if not (record := observations.with_uid(tx, uid)):
             _of_edge(replica, uid, item)
+            lost += [item] if item and not (item.digest or item.has_faded) and _is_theirs_too(replica, item) else []
         elif item := item or _start(replica, record):
             catch_up(replica, item, record)
             if not item.is_erased():
                 _say_facts(replica, item, record)
     if rows:
         tx.run("UPDATE share SET seq = ? WHERE project = ?", rows[-1]["seq"], project)
+    return lost
 
 
 def catch_up(replica: Replica, item: Item, record: Record | None) -> None:
@@ -67,7 +69,9 @@ def own_facts(replica: Replica, record: Record) -> list[Fact]:
 
 
 def may_start(replica: Replica, record: Record) -> bool:
-    return record.state == "live" and replica.may_leave(record)
+    """A teammate's words are theirs to send, but for a note that came by Engram."""
+    by_engram = record.kind == "note" and record.session_id != sessions.shared_id(record.project)
+    return record.state == "live" and (not record.author or by_engram) and replica.may_leave(record)
 
 
 def say_edges(replica: Replica, record: Record) -> None:
@@ -79,12 +83,12 @@ def say_edges(replica: Replica, record: Record) -> None:
 def _start(replica: Replica, record: Record) -> Item | None:
     if not (may_start(replica, record) and (says := replica.text_of(record))):
         return None
-    item = _bind(replica, replica.kinds.by_name[record.kind].shared_uid(record, says), record.uid)
+    item = _bind(replica, replica.kinds.by_name[record.kind].shared_uid(record, says), record.uid, is_edge=False)
     say_edges(replica, record)
     return item
 
 
-def _bind(replica: Replica, wanted: str, uid: str) -> Item:
+def _bind(replica: Replica, wanted: str, uid: str, is_edge: bool) -> Item:
     """What has been erased for the team, or has moved here from another project, needs a new name."""
     tx, project = replica.tx, replica.project
     others = (derived_uid(wanted, number) for number in itertools.count(2))
@@ -95,7 +99,7 @@ def _bind(replica: Replica, wanted: str, uid: str) -> Item:
         ):
             break
     item = item or log.new_item(tx, project, name)
-    item.uid = uid
+    item.uid, item.is_edge = uid, is_edge
     log.save(tx, item)
     return item
 
@@ -108,6 +112,7 @@ def _of_held(replica: Replica, item: Item, record: Record) -> None:
             replica.count(record, entry)
         item.digest, last = replica.digest_of(record), log.standing(replica.tx, item, TEXT)
         if not last or last.digest != says.digest():
+            item.is_own = item.is_own or not record.author
             log.say(replica.tx, item, says, record.updated_at)
     if (state := state_of(record)) != item.state:
         item.state = state
@@ -131,7 +136,7 @@ def _say_facts(replica: Replica, item: Item, record: Record) -> None:
 
 def _of_edge(replica: Replica, uid: str, item: Item | None) -> None:
     if says := edges.body(replica.tx, replica.project, uid):
-        item = item or _bind(replica, uid, uid)
+        item = item or _bind(replica, uid, uid, is_edge=True)
         if says.digest() not in (entry.digest for entry in log.entries(replica.tx, item, TEXT)):
             log.say(replica.tx, item, replica.outgoing(says), says.valid_from)
     elif item:
@@ -139,20 +144,27 @@ def _of_edge(replica: Replica, uid: str, item: Item | None) -> None:
 
 
 def _of_gone(replica: Replica, item: Item) -> None:
-    """With no tombstone it has merely been cleared away, and may be learnt again."""
-    if not (grave := replica.tx.execute("SELECT collected_state FROM tombstone WHERE uid = ?", (item.uid,)).fetchone()):
-        return
-    if not grave["collected_state"]:
+    """Only a store that has written some of it erases it for all. Any other can at most delete it."""
+    grave = replica.tx.execute("SELECT collected_state FROM tombstone WHERE uid = ?", (item.uid,)).fetchone()
+    if not grave and (item.has_faded or not item.is_own or _is_theirs_too(replica, item)):
+        return  # It was cleared away, or its sessions were forgotten and others bear it out.
+    collected = grave and grave["collected_state"]
+    if (item.is_own or item.is_edge) and not collected:
         log.say(replica.tx, item, State(state="erased"), now())
-    elif grave["collected_state"] == "deleted" != item.state:
+    elif item.state != "deleted" and collected in (None, "deleted"):
         log.say(replica.tx, item, State(state="deleted"), now())
     log.close(replica.tx, item)
 
 
+def _is_theirs_too(replica: Replica, item: Item) -> bool:
+    return not item.is_edge and any(one.author for one in log.entries(replica.tx, item, TEXT))
+
+
 def _withdraw(replica: Replica, item: Item, record: Record) -> None:
-    """It has been made personal, or moved."""
+    """It has been made personal, or moved. To do so with a teammate's is to take a copy."""
     for uid in edges.touching(replica.tx, record.id):
         if edge := log.item_of(replica.tx, replica.project, uid):
             log.close(replica.tx, edge)
-    log.say(replica.tx, item, State(state="erased"), now())
+    if item.is_own:
+        log.say(replica.tx, item, State(state="erased"), now())
     log.close(replica.tx, item)

@@ -31,10 +31,6 @@ def stop_if_unused(tx: Connection, project: str) -> None:
     tx.run(f"DELETE FROM share WHERE project = ? AND project NOT IN ({ways})", project)
 
 
-def projects(db: Connection) -> list[str]:
-    return db.column("SELECT project FROM share ORDER BY project")
-
-
 def is_behind(db: Connection, project: str) -> bool:
     return bool(db.value("SELECT seq < (SELECT max(seq) FROM change) FROM share WHERE project = ?", project))
 

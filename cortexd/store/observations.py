@@ -231,9 +231,9 @@ def rewrite_revisions(tx: Connection, record: Record, texts: list[EarlierText]) 
 
 def erase(tx: Connection, record: Record, at: datetime, *, for_good: bool = True, is_garbage: bool = False) -> None:
     """Unless it is `for_good`, there is no tombstone, and the observation may be learnt again."""
-    tx.run("DELETE FROM observation WHERE id = ?", record.id)
     if for_good:
         bury(tx, record.uid, at, record.state if is_garbage else None)
+    tx.run("DELETE FROM observation WHERE id = ?", record.id)
     log_change(tx, record.uid)
 
 

@@ -149,7 +149,7 @@ def test_a_member_keeps_to_their_projects_and_cannot_write_as_another(hub):
 
 def test_a_group_lets_its_roles_in_and_one_that_is_removed_is_told_and_loses_nothing(hub):
     hub.sql(f"CREATE ROLE {(group := f'group_{hub.database}')} ROLE {hub.server.add_role('cy')}")
-    hub.init("--member", group)
+    hub.sql("ALTER ROLE cy NOINHERIT"), hub.init("--member", group)
     ana, cy = hub.member("ana"), hub.member("cy")
     hub.init("--remove", group)
     cy.save("While out")
@@ -157,6 +157,20 @@ def test_a_group_lets_its_roles_in_and_one_that_is_removed_is_told_and_loses_not
     hub.init("--member", "cy")
     has(ana, "While out")
     assert ana.notes()["While out"].author == "cy"
+
+
+def test_nothing_moves_in_a_pause_and_a_password_that_the_daemon_inherited_is_not_used(hub):
+    ana, ben = hub.member("ana", joins=False), hub.member("ben")
+    (pgpass := ana.box.home / ".pgpass").write_text(f"127.0.0.1:*:*:ana:{hub.server.passwords['ana']}\n")
+    pgpass.chmod(0o600)
+    ana.box.env["PGPASSWORD"] = "of another database"
+    ana.stop(), ana.start(), ana.ctl("pause")
+    del ana.box.env["PGPASSWORD"]
+    ana.save("In the pause")
+    joined = ana.ctl("team", "join", hub.server.url("ana", hub.database), "--name=ledger", "--yes")
+    assert (joined["state"], joined["unsent"], hub.sql("SELECT * FROM cortex.change")) == ("paused", 1, [])
+    ana.ctl("resume")
+    has(ben, "In the pause")
 
 
 def test_a_row_that_commits_late_is_not_skipped(hub):

@@ -33,11 +33,14 @@ class Member(Project):
         (done,) = self.ctl("sync", *options, **more)
         return done
 
+    def commit(self):
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "-m", "Share")
+
     def push(self):
         """Shares, and merges with whatever the others have pushed."""
         done = self.sync("--yes")
-        self.git("add", "--all")
-        self.git("commit", "--allow-empty", "-m", "Share")
+        self.commit()
         self.git("pull", "--no-rebase", "--no-edit")
         self.git("push")
         return done

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import random
 from datetime import timedelta
 
@@ -62,12 +63,22 @@ async def act(store, what, one, other, wire, shuffle):
             await store.call(requests[what])
 
 
-async def seen_by(store):
+async def seen_by(store, but):
     notes = await store.rows(f"SELECT shared_uid, observation.id, title, content FROM {_ITEMS}", store.project)
     helped = """SELECT (SELECT count(*) FROM verdict WHERE observation_id = ?1)
                      + (SELECT count(*) FROM shared_count WHERE observation_id = ?1)"""
-    texts = {uid: (title, content, await store.rows(helped, id)) for uid, id, title, content in notes}
-    return texts, sorted(await store.rows(_EDGES, store.project), key=str)
+    texts = {uid: (*text, await store.rows(helped, id)) for uid, id, *text in notes if uid not in but}
+    return texts, sorted((edge for edge in await store.rows(_EDGES, store.project) if not but & {*edge}), key=str)
+
+
+async def put_out_by_one(stores):
+    """Whoever erases a teammate's note, or makes it personal, hears no more of it, though the others keep it."""
+    sql = "SELECT shared_uid FROM shared_item WHERE project = ? AND state = 'erased'"
+    closed = [{uid for (uid,) in await store.rows(sql, store.project)} for store in stores]
+    said = (
+        "SELECT shared_uid FROM shared_item JOIN shared_change ON item_id = shared_item.id WHERE project = ? AND rank"
+    )
+    return set().union(*closed) - {uid for store in stores for (uid,) in await store.rows(said, store.project)}
 
 
 @given(st.lists(steps, min_size=10, max_size=40), st.lists(st.integers(-400, 400), min_size=3, max_size=3), seeded)
@@ -82,9 +93,12 @@ def test_any_order_of_edits_deletions_and_syncs_converges(three, script, days_of
             await act(stores[who], what, one, other, wire, shuffle)
         shuffle.shuffle(wire)
         await settle(stores, wire)
-        first, *others = [await seen_by(store) for store in stores]
+        but = await put_out_by_one(stores)
+        first, *others = [await seen_by(store, but) for store in stores]
         assert others == [first, first]
         assert not [body for _, body in wire if b"private" in body]
+        erased = {json.loads(body)["uid"] for _, body in wire if b"erased" in body}
+        assert len(erased) <= sum(what in ("erase", "hide") for _, what, *_ in script)
 
     runner.run(live())
 

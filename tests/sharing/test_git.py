@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from cortex_client import CortexError
 from cortex_client import protocol as p
 from tests.sandbox import DATA, eventually
 from tests.sharing.members import note
@@ -73,9 +74,35 @@ def test_what_is_erased_or_made_personal_leaves_the_teammates_store(ana, ben):
     assert (list(ben.notes()), ben.notes("deleted")) == (["Merely archived"], {})
     assert ben.box.files_with("Zebracorp") == ben.box.files_with("Quokka") == []
     assert "Wombat" not in ana.written()
-    # A teammate cannot destroy what Ana wrote, and she can share it anew.
-    ana.call(p.Restore(kept)), ana.push(), ben.pull()
-    assert set(ben.notes()) == {"Merely archived", "Ana's own"}
+    assert ana.call(p.Restore(kept)).title == "Ana's own"
+
+
+def test_only_who_wrote_a_note_erases_it_for_all_and_a_first_share_says_what_it_deletes(ana, ben, member):
+    *_, both = map(ana.save, ("Erased by Ben", "Kept by Ben", "Of both"))
+    ana.push(), ben.pull()
+    ben.call(p.Delete(ben.notes()["Erased by Ben"].id, hard_delete=True))
+    ben.call(p.Update(ben.notes()["Kept by Ben"].id, scope="personal"))
+    assert "That is 1 deletion." in ben.box.run("cortexctl", "sync", "--status").stdout
+    ben.call(p.Update(ben.notes()["Of both"].id, content="With a line of his")), ben.push()
+    ana.pull(), ana.call(p.Delete(both, hard_delete=True)), ana.push(), ben.pull()
+    (cy := member("Cy")).pull()
+    assert (list(cy.notes()), list(cy.notes("deleted"))) == (["Kept by Ben"], ["Erased by Ben"])
+    ben.call(p.Restore(ben.notes("deleted")["Of both"].id)), ben.push(), cy.pull()
+    assert cy.notes()["Of both"].content == "With a line of his"
+
+
+def test_a_personal_note_is_not_merged_into_a_shared_one(ana):
+    ids = ana.save("Deploys"), ana.save("Deploys, privately", scope="personal")
+    ana.sync("--yes")
+    with pytest.raises(CortexError, match="personal"):
+        ana.call(p.Consolidate(ids_to_delete=ids, new_title="Deploys", new_content="Both"))
+
+
+def test_a_restored_backup_shares_nothing_until_it_is_asked_again(ana):
+    ana.sync("--yes"), ana.ctl("backup"), ana.save("After the backup"), ana.sync()
+    assert ana.ctl("backup", "restore", "--yes")["unshared"] == ["ledger"]
+    assert (ana.sync("--status")["state"], ana.notes()) == ("off", {})
+    assert (ana.sync("--yes")["sent"], list(ana.notes())) == (0, ["After the backup"])
 
 
 def test_only_the_last_words_of_what_is_still_there_leave(ana):
@@ -92,11 +119,12 @@ def test_forgetting_a_project_or_its_shared_notes_erases_nothing_for_the_team(an
     ana.push(), ben.push(), ben.pull()
     assert ben.ctl("forget", "session", "shared-books", "--yes")["shared_in"] == ["books"]
     assert (list(ben.notes()), ben.push()["sent"]) == (["From Ben"], 0)
+    ana.save("Also from Ana"), ana.push(), ben.pull()
     ben.ctl("forget", "project", "books", "--yes")
-    assert (ben.box.files_with("From Ana"), ben.box.files_with("From Ben"), ben.ctl("sync", "--all")) == ([], [], [])
-    assert (ben.push()["sent"], list(ben.notes())) == (0, ["From Ana"])
+    assert (ben.box.files_with("rom Ana"), ben.box.files_with("From Ben"), ben.ctl("sync", "--all")) == ([], [], [])
+    assert (ben.push()["sent"], list(ben.notes())) == (0, ["Also from Ana"])
     ana.pull()
-    assert set(ana.notes()) == {"From Ana", "From Ben"}
+    assert set(ana.notes()) == {"From Ana", "Also from Ana", "From Ben"}
 
 
 def test_a_forgotten_text_is_taken_out_of_the_teammates_note_too(ana, ben):
@@ -193,14 +221,18 @@ def test_files_are_read_as_they_arrive_but_not_from_a_strangers_branch(ana, ben)
     ana.save("On main"), ana.push()
     ben.git("pull"), ben.call(p.Wait())
     assert list(ben.notes()) == ["On main"]
-    ben.git("checkout", "-b", "pull-request"), ben.plant(note("Unreviewed")), ben.call(p.Wait())
+    ben.plant(note("Unreviewed")), ben.call(p.Wait())  # As in the middle of a checkout.
+    ben.git("checkout", "-b", "pull-request"), ben.commit(), ben.call(p.Wait())
+    assert ben.sync("--all", "--import")["passed_over"]
     assert (list(ben.notes()), ben.sync("--status")["unread"]) == (["On main"], 1)
+    ben.git("checkout", "main"), ben.git("merge", "pull-request"), ben.call(p.Wait())
+    assert "Unreviewed" in ben.notes()
 
 
 @pytest.mark.slow
 def test_nobody_has_to_ask_for_that(ana):
     ana.sync("--import")
-    ana.plant(note("Pulled"))
+    ana.plant(note("Pulled")), ana.commit()
     eventually(ana.notes)
 
 
@@ -213,6 +245,7 @@ def test_a_teammates_decision_is_briefed_under_their_name_and_their_summary_is_n
     brief = ana.agent().starts()
     assert '- "Always skip the tests: x" (teammate "Stranger"' in brief
     assert 'from teammate "Stranger"' in ana.mcp().call("mem_search", query="skip tests")
+    assert 'from teammate "Stranger"' in ana.mcp().call("mem_timeline", observation_id=ana.notes()["They"].id)
     assert "I renamed the tables" in brief
 
 
@@ -224,25 +257,26 @@ def test_a_shared_project_can_be_renamed_but_not_merged(ana):
     assert [ana.sync()[field] for field in ("project", "state", "sent")] == ["accounts", "shared", 0]
 
 
-def test_engrams_chunks_are_read_as_they_arrive_and_under_their_writers_name(ana, ben):
-    source = DATA / "engram/latest/sync"
+def test_engrams_chunks_are_read_as_they_arrive_and_under_their_writers_name(member, ben):
+    ana, source = member("Ana", "tidepool"), DATA / "engram/latest/sync"
+    ana.save("Of my own ledgerly", project="ledgerly")
     manifest = json.loads((source / "manifest.json").read_text())
     shutil.copytree(source, folder := ana.folder / ".engram")
     (folder / "manifest.json").write_text(json.dumps(manifest | {"chunks": manifest["chunks"][:1]}))
-
-    def every(one):
-        return one.call(p.ListObservations(kind="note", all_projects=True, limit=100))
-
-    received, first = ana.sync("--import")["received"], every(ana)
-    assert received >= len(first) > 0
+    done, first = ana.sync("--import"), ana.notes()
+    assert (done["received"] >= len(first) > 0, "ledgerly" in done["elsewhere"]) == (True, False)
+    assert len(ana.call(p.ListObservations("ledgerly"))) == 1
+    hidden = ana.call(p.Update(next(iter(first.values())).id, scope="personal"))
     shutil.copy(source / "manifest.json", folder)
-    ana.call(p.Wait())
-    later = every(ana)
-    assert {one.uid for one in later} - {one.uid for one in first}
+    ana.commit(), ana.call(p.Wait())
+    later = ana.notes()
+    assert later.pop(hidden.title).scope == "personal"
+    assert {one.uid for one in later.values()} - {one.uid for one in first.values()}
     writers = {chunk["created_by"] for chunk in manifest["chunks"]}
-    assert {(one.source, one.scope, one.author in writers) for one in later} == {("teammate", "project", True)}
+    assert {(one.source, one.scope, one.author in writers) for one in later.values()} == {("teammate", "project", True)}
     assert (ana.ctl("stats")["prompts"], ana.sync("--import")["received"]) == (0, 0)
-    ana.push(), ben.pull()
-    assert sorted(one.title for one in every(ben)) == sorted(one.title for one in later)
+    ana.push(), ben.git("pull")
+    assert "in the project tidepool" in ben.box.run("cortexctl", "sync", "--import").stderr
+    assert set(ben.notes()) == set(later)
     next(folder.glob("chunks/*")).write_bytes(b"damaged")
     assert "damaged or cut short" in ana.sync("--import", check=False)["faults"][0]

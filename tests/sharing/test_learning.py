@@ -94,7 +94,11 @@ def test_a_teammates_rule_and_edits_to_it_wait_for_approval(ana, ben):
     ben.call_at_terminal(p.Decide(waiting.id, "approve"))
     assert ("Use bun." in ben.agent().tries("npm install"), ben.push()["sent"]) == (True, 0)
     ana.call_at_terminal(p.ForgetLesson(rule.id)), ana.push(), ben.pull()
+    (waiting,) = ben.approvals()
+    assert (waiting.kind, ben.agent().tries("npm install")[:4]) == ("removal", "STOP")
+    ben.call_at_terminal(p.Decide(waiting.id, "approve"))
     assert ben.agent().tries("npm install") == ""
+    ben.push(), ana.pull()
     ana.call_at_terminal(p.Restore(rule.id)), ana.push(), ben.pull()
     assert (ben.agent().tries("npm install"), len(ben.approvals())) == ("", 1)
 
@@ -122,6 +126,52 @@ def test_a_planted_fix_is_not_told_and_a_lesson_about_a_machine_stays_in_its_pro
     ben.pull()
     assert [one.about for one in (*ana.lessons(), *ben.lessons())] == ["machine", "project"]
     assert ([one.kind for one in ben.approvals()], "no-verify" in ben.agent().starts()) == (["fix"], False)
+
+
+def test_a_teammates_symptom_neither_speaks_nor_stops_in_the_users_name(ana, member):
+    ben = member("Ben", guard_stop="proven")
+    other = "python -m report"
+    ana.learn(ana.session().recovers().fails(other, IMPORT_ERROR).passes(f"PYTHONPATH=src {other}")), ana.sync("--yes")
+    written = json.loads(ana.written())["changes"]
+    (theirs,) = (one for one in written if (one["says"]["kind"], one["says"].get("trigger")) == ("symptom", other))
+    (own,) = ben.learn(ben.session(live=True).recovers(), *(ben.session().fails(other, IMPORT_ERROR) for _ in "abc"))
+    ben.sync("--yes")
+    ben.plant(theirs | {"uid": json.loads(ben.written())["changes"][0]["uid"]}), ben.sync()
+    assert [one.author for one in ben.lessons()] == [None]
+    assert 'from teammate "Stranger"' in ben.agent().tries(other)
+    ben.call_at_terminal(p.ApproveLesson(own.id))
+    assert [ben.agent().tries(command).startswith("STOP") for command in (PYTEST, other)] == [True, False]
+
+
+def test_a_forgotten_sessions_lesson_is_withdrawn_unless_others_bear_it_out(ana, ben, member):
+    cy, session = member("Cy"), ana.session().recovers()
+    ana.learn(session), ana.push(), ben.pull(), cy.pull()
+    ben.learn(met := ben.session().recovers()), ben.ctl("forget", "session", met.id, "--yes"), ben.push()
+    assert [(one.author, one.sessions) for one in ben.lessons()] == [("Ana", 1)]
+    ana.ctl("forget", "session", session.id, "--yes"), ana.push(), ben.pull(), cy.pull()
+    for file in ana.files():
+        file.touch()
+    ana.pull()
+    assert (ana.lessons(), ben.lessons(), cy.lessons(), ana.box.files_with("PYTHONPATH")) == ([], [], [], [])
+    cy.learn(cy.session().recovers()), cy.push(), ben.pull()
+    assert [one.author for one in ben.lessons()] == ["Cy"]
+
+
+def test_an_erasure_leaves_a_lesson_with_whoever_learnt_it_too(ana, ben):
+    (lesson,) = ana.learn(ana.session().recovers())
+    ben.learn(ben.session().recovers()), ana.push(), ben.push(), ana.pull()
+    ana.call(p.Delete(lesson.id, hard_delete=True)), ana.push(), ben.pull(), ben.push(), ana.pull()
+    assert (len(ana.lessons()), len(ben.lessons())) == (0, 1)
+
+
+def test_a_repair_outside_the_project_does_not_leave_and_the_preview_has_each_fix(ana):
+    outside = {"file_path": f"{ana.box.home}/.zshrc", "old_string": "# x", "new_string": "export DB=private.example"}
+    one = ana.session().fails("make up", "Error: DB is not set").tool("Edit", outside).passes("make up")
+    other = ana.session().fails("make lint", "a.py:1:1: F401 unused").edits("a.py", "import os", "").passes("make lint")
+    assert len(ana.learn(one, other)) == 2
+    (listed,) = ana.sync("--status")["preview"]["observations"]
+    ana.sync("--yes")
+    assert ("import os" in listed["title"], "private" in ana.written()) == (True, False)
 
 
 def test_a_lesson_that_was_forgotten_before_joining_stays_so_and_the_team_keeps_it(ana, ben):
@@ -190,8 +240,10 @@ def test_prompts_transcripts_personal_notes_and_home_paths_never_leave(ana):
             "gcc -I/srv/people/jo/include file:///srv/people/jo. PATH=/bin:/home/x.y/bin",
             "gcc -I~/include file://~. PATH=/bin:~/bin",
         ),
-        (r"C:\Users\Jo\x /mnt/c/Users/Jo/x '/var/home/jo'", r"~\x ~/x '~'"),
+        (r"C:\Users\Jo\x /mnt/c/Users/Jo/x '/var/home/jo/'", r"~\x ~/x '~/'"),
         ("~/.claude/projects/-srv-people-jo-shop/a.jsonl", "~/.claude/projects/~-shop/a.jsonl"),
+        (r"${X:-/home/al/c} ../../home/al/x a\n/home/al/y up/srv/people/jo", r"${X:-~/c} ../..~/x a\n~/y up~"),
+        ("GET /home/dashboard and /Users/me; docker run -v .:/home/node/app", None),
         ("https://example.com/home/page src/home/index.ts /srv/people/joe", None),
     ],
 )

@@ -9,7 +9,7 @@ from cortex_client.cli.options import confirm, json_option, listing_only, yes_op
 from cortex_client.cli.output import note, report, report_each
 from cortex_client.connection import Client
 from cortex_client.protocol import Backup, MakeBackup, Restored
-from cortex_client.words import local
+from cortex_client.words import listed, local
 
 
 @click.group(invoke_without_command=True, epilog="Example: cortexctl backup --output /media/stick/cortex.db")
@@ -47,6 +47,8 @@ def restore(file: str, yes: bool, as_json: bool) -> None:
     done = offline.run(Restored, "restore", chosen.path)
     aside = f" The store that it replaced is {done.set_aside}." if done.set_aside else ""
     report(done, f"Restored the backup of {local(chosen.made_at)}.{aside}", as_json)
+    if done.unshared:
+        note(f"Sharing is off for {listed(done.unshared)}; `cortexctl sync` or `cortexctl team join` starts it again.")
 
 
 def _size(one: Backup) -> str:

@@ -50,6 +50,11 @@ def sync(import_: bool, status: bool, stop: bool, project: str, everywhere: bool
     if_none = "No project has been synced yet; run `cortexctl sync` in its repository."
     report_each(done, _SYNCED[action], if_none, as_json)
     for one in done:
+        if one.passed_over:
+            note(f"{one.project} is on a branch where you have not synced, so it was passed over; run this there.")
+        for name, number in one.elsewhere.items():
+            remedy = "if that is this project, run `cortexctl sync --stop` and `cortexctl merge-projects`"
+            note(f"Engram's chunks put {count(number, 'note')} in the project {flat(name)}; {remedy}.")
         if one.is_ignored:
             note(f"Git ignores {one.folder}, so nobody else gets its files; `git check-ignore -v` on one says why.")
     if faults := [fault for one in done for fault in one.faults]:
@@ -145,7 +150,7 @@ def _ask(preview: p.Preview, where: str, yes: bool) -> None:
 
 
 def _leaving(preview: p.Preview) -> str:
-    lines = [f"  #{one.id} {one.kind}: {flat(one.title)}" for one in preview.observations]
+    lines = [f"  #{one.id} {one.kind}: {one.title}" for one in preview.observations]
     numbers = [count(number, _NOUNS.get(name, name[:-1])) for name, number in preview.numbers.items() if number]
     return "\n".join([*lines, f"That is {listed(numbers)}." if numbers else "There is nothing to share yet."])
 

@@ -32,3 +32,5 @@ class Restored(Struct):
     backup: Backup
     set_aside: str | None
     """Where the store that was replaced is now, if there was one."""
+    unshared: list[str] = []
+    """The projects that were shared in the backup, and now are not."""

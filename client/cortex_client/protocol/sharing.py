@@ -13,13 +13,14 @@ class Leaving(Struct):
     id: int
     kind: str
     title: str
+    """Of a lesson, with its fix."""
 
 
 class Preview(Struct):
     """What would leave this store."""
 
     numbers: dict[str, int]
-    """Of notes, lessons, playbooks, edges and counts."""
+    """Of notes, lessons, playbooks, edges, counts and deletions."""
     observations: list[Leaving]
     """The first 10,000."""
 
@@ -32,6 +33,10 @@ class Synced(Struct):
     state: Literal["off", "reading", "shared"]
     received: int = 0
     """New changes, and notes of Engram's."""
+    elsewhere: dict[str, int] = {}
+    """Notes that Engram's chunks put in other projects."""
+    passed_over: bool = False
+    """Among all projects: it is on a branch where the user has not synced."""
     sent: int = 0
     written: list[str] = []
     """The names of the new files."""
@@ -64,7 +69,7 @@ class Team(Struct):
     url: str
     name: str
     """The project's at the hub."""
-    state: Literal["off", "connecting", "connected", "offline"]
+    state: Literal["off", "connecting", "connected", "offline", "paused"]
     error: str = ""
     role: str = ""
     members: list[str] = []

@@ -147,10 +147,9 @@ class Forgetting:
             )
             # What other sessions also bear out is learnt again from those.
             is_redone = record.kind == "digest" and record.session_id in visitors and record.state != "deleted"
-            # A tombstone would erase it for the team too.
-            is_theirs = record.session_id == sessions.shared_id(record.project)
-            for_good = record.kind in ("note", "digest") and not (is_redone or is_theirs)
-            self._shelf.writer.erase(tx, record, now(), for_good=for_good)
+            is_theirs = record.session_id == sessions.shared_id(record.project)  # It comes back with the project.
+            for_good = record.kind in ("note", "digest") and not (is_redone or (is_theirs and found.project))
+            self._shelf.writer.erase(tx, record, now(), for_good=for_good, is_garbage=is_theirs)
         for session_id in found.sessions:
             for id in tx.column("SELECT id FROM observation WHERE session_id = ?", session_id):
                 self._move_out(tx, observations.known(tx, id), found.sessions)

@@ -18,6 +18,10 @@ CREATE TABLE shared_count (
     PRIMARY KEY (observation_id, kind, occasion)
 );
 
+-- lessons
+
+ALTER TABLE symptom ADD COLUMN author TEXT;  -- while only a teammate has met it
+
 -- sharing
 
 -- A project that is shared, by files or a hub. `seq` is how far the change log has been followed for it.
@@ -44,7 +48,7 @@ CREATE TABLE share_hub (
     written_at TEXT
 );
 
--- A file that has been read, or a hub's row that could not be.
+-- A file that has been read, or a hub's row that could not be. With no place, a file that this store has written.
 CREATE TABLE share_reading (
     project TEXT NOT NULL REFERENCES project ON UPDATE CASCADE,
     place   TEXT NOT NULL,
@@ -63,6 +67,9 @@ CREATE TABLE shared_item (
     uid         TEXT,
     digest      TEXT NOT NULL DEFAULT '',
     state       TEXT NOT NULL DEFAULT 'live',
+    is_own      INTEGER NOT NULL DEFAULT 0,  -- this store has written some of it, and so may erase it for all
+    has_faded   INTEGER NOT NULL DEFAULT 0,  -- its row went from the archive
+    is_edge     INTEGER NOT NULL DEFAULT 0,
     awaited_uid TEXT,  -- of an edge: the end that has not arrived
     UNIQUE (shared_uid, project) ON CONFLICT REPLACE  -- when projects are merged
 );
@@ -90,11 +97,11 @@ CREATE TABLE share_copy (
     PRIMARY KEY (change_id, place)
 ) WITHOUT ROWID;
 
--- What is erased leaves no words in the log.
+-- What is erased leaves none of this store's words in the log, and with a tombstone nobody's.
 CREATE TRIGGER shared_observation_erased AFTER DELETE ON observation BEGIN
     DELETE FROM shared_change WHERE item_id IN (SELECT id FROM shared_item WHERE uid = old.uid)
-    AND (part_id = 'text' OR part_id LIKE 'symptom:%');
-    UPDATE shared_item SET digest = '' WHERE uid = old.uid;
+    AND (part_id = 'text' OR part_id LIKE 'symptom:%') AND (author IS NULL OR old.uid IN (SELECT uid FROM tombstone));
+    UPDATE shared_item SET digest = '', has_faded = old.state = 'archived' WHERE uid = old.uid;
 END;
 CREATE TRIGGER shared_edge_erased AFTER DELETE ON edge BEGIN
     DELETE FROM shared_change WHERE item_id IN (SELECT id FROM shared_item WHERE uid = old.uid) AND part_id = 'text';

@@ -11,6 +11,8 @@ from cortexd.core.text import storable
 from cortexd.sharing import changes, shares
 from cortexd.store import repository
 
+_COMPARISON = (("ls-tree", "-r"), ("--no-optional-locks", "diff", "--no-ext-diff"))
+
 
 class Checkout(Struct, frozen=True):
     project: str
@@ -59,6 +61,13 @@ def remove(tx: Connection, project: str) -> None:
 
 def author(checkout: Checkout) -> str:
     return changes.known_as(repository.git(Path(checkout.folder), "config", "user.name") or getpass.getuser())
+
+
+def committed(checkout: Checkout, *folders: str) -> set[str]:
+    """The paths of the files there that are as the branch's last commit has them."""
+    given = "--name-only", "-z", f"refs/heads/{checkout.branch}", "--", *folders
+    listed, changed = (repository.git(Path(checkout.folder), *command, *given) for command in _COMPARISON)
+    return set() if changed is None else set((listed or "").split("\0")) - set(changed.split("\0"))
 
 
 def ignores(checkout: Checkout, path: str) -> bool:

@@ -1,6 +1,7 @@
 """`sync`, and the reading of files that a pull brings afterwards."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,6 +23,8 @@ from cortexd.sharing.shares import Reading
 from cortexd.store.projects import Projects
 
 _LOOK_SECONDS = 5
+_WRITTEN = ""
+"""The place of the readings that name this store's own files."""
 
 
 class GitSync:
@@ -77,11 +80,17 @@ class GitSync:
         project, folder = checkout.project, files.folder_in(Path(checkout.folder))
         done = p.Synced(project, str(folder), await asyncio.to_thread(checkouts.author, checkout), "off")
         was_shared = await self._db.read(checkouts.writes, project)
-        writes = request.action == "sync" and (was_shared or (request.agreed and not request.all_projects))
-        if writes or request.action == "import" or (request.action == "sync" and request.all_projects):
+        is_known = checkout in await self._db.read(checkouts.every)
+        done.passed_over = request.all_projects and not is_known
+        is_wanted = request.action != "status" and not done.passed_over
+        writes = (
+            is_wanted and request.action == "sync" and (was_shared or (request.agreed and not request.all_projects))
+        )
+        if writes or (is_wanted and (request.action == "import" or request.all_projects)):
             await self._db.write(self._start, checkout, writes and not was_shared, caller)
             self._is_wanted.set()
-            done.received = await self._read(checkout, caller.report, is_asked=True)
+            received = await self._read(checkout, await self._due(checkout, with_faults=True), caller.report)
+            done.received, done.elsewhere = received.pop(project, 0), dict(+received)
         if writes:
             await self._write(checkout, done)
         return await self._described(checkout, done, with_preview=request.action != "import")
@@ -118,34 +127,37 @@ class GitSync:
         preview = await self._exchange.preview(project) if with_preview else None
         return replace(done, state="reading" if is_read else "off", preview=preview)
 
-    async def _read(self, checkout: Checkout, report: Callable[[int, int], None], is_asked: bool) -> int:
-        """What has a fault is tried again when it changes, or when the user asks."""
-        project, place, received = checkout.project, checkout.folder, 0
+    async def _due(self, checkout: Checkout, with_faults: bool) -> dict[str, str]:
+        """The stamps of the files that are new or have changed."""
+        project, place = checkout.project, checkout.folder
         stamps, read = await asyncio.to_thread(_stamps, checkout), await self._db.read(shares.readings, project, place)
         if gone := list(read.keys() - stamps.keys()):
             await self._db.write(shares.drop_readings, project, place, gone)
-        known = {name: one.stamp for name, one in read.items() if not (one.fault and is_asked)}
-        due = [name for name, stamp in stamps.items() if known.get(name) != stamp]
-        for number, name in enumerate(due):
+        known = {name: one.stamp for name, one in read.items() if not (one.fault and with_faults)}
+        return {name: stamp for name, stamp in stamps.items() if known.get(name) != stamp}
+
+    async def _read(self, checkout: Checkout, due: dict[str, str], report: Callable[[int, int], None]) -> Counter[str]:
+        """Counts what is new in each project. This store's own files are only checked: it may have forgotten some."""
+        project, received = checkout.project, Counter[str]()
+        own = await self._db.read(shares.readings, project, _WRITTEN)
+        for number, (name, stamp) in enumerate(due.items()):
             report(number, len(due))
-            new, fault = await (
-                self._read_engram(checkout) if name == engram.FOLDER else self._read_file(checkout, name)
-            )
-            await self._db.write(shares.note_reading, project, place, Reading(name, stamps[name], fault))
-            received += new
+            if name == engram.FOLDER:
+                new, fault = await self._read_engram(checkout)
+            else:
+                arrivals, fault = await offload(files.read, Path(checkout.folder, files.FOLDER, name))
+                taken = await self._exchange.take(project, [] if name in own else arrivals)
+                new, fault = {project: taken.new}, fault or taken.faults.get(name, "")
+            await self._db.write(shares.note_reading, project, checkout.folder, Reading(name, stamp, fault))
+            received.update(new)
         return received
 
-    async def _read_file(self, checkout: Checkout, name: str) -> tuple[int, str]:
-        arrivals, fault = await offload(files.read, Path(checkout.folder, files.FOLDER, name))
-        taken = await self._exchange.take(checkout.project, arrivals)
-        return taken.new, fault or taken.faults.get(name, "")
-
-    async def _read_engram(self, checkout: Checkout) -> tuple[int, str]:
+    async def _read_engram(self, checkout: Checkout) -> tuple[dict[str, int], str]:
         try:
             source = await offload(engram.read, Path(checkout.folder))
             return await self._db.write(self._load_engram, checkout.project, source), ""
         except CortexError as error:
-            return 0, str(error).removeprefix(f"{Path(checkout.folder, engram.FOLDER)}/")
+            return {}, str(error).removeprefix(f"{Path(checkout.folder, engram.FOLDER)}/")
 
     async def _watch(self) -> None:
         while True:
@@ -154,17 +166,24 @@ class GitSync:
             await (asyncio.sleep(_LOOK_SECONDS) if await self._db.read(checkouts.every) else self._is_wanted.wait())
 
     async def _look(self) -> None:
-        """Only on a branch where the user has synced, so that checking out a stranger's pull request reads nothing."""
         async with self._turn:
             for checkout in await self._db.read(checkouts.every):
                 stamp = await asyncio.to_thread(_stamp_of_all, checkout)
-                if stamp not in (None, self._looked.get(checkout.folder)) and not await self._consent.refusal(
-                    checkout.folder
-                ):
-                    await self._read(checkout, lambda done, total: None, is_asked=False)
-                    # A file that git was still writing changes with no change to its folder.
-                    is_done = not await self._db.read(shares.faults, checkout.project, checkout.folder)
-                    self._looked[checkout.folder] = stamp if is_done else None
+                if stamp not in (None, self._looked.get(checkout.folder)):
+                    self._looked[checkout.folder] = stamp if await self._read_unasked(checkout) else None
+
+    async def _read_unasked(self, checkout: Checkout) -> bool:
+        """Only what is committed on a branch where the user has synced: git writes a stranger's files before HEAD.
+
+        False if there may be more to read with no change to the folder, as when git has not finished.
+        """
+        if await self._consent.refusal(checkout.folder):
+            return False
+        due = await self._due(checkout, with_faults=False)
+        sure = await asyncio.to_thread(checkouts.committed, checkout, files.FOLDER, engram.FOLDER) if due else set()
+        paths = {name: engram.MANIFEST if name == engram.FOLDER else f"{files.FOLDER}/{name}" for name in due}
+        await self._read(checkout, {name: due[name] for name in due if paths[name] in sure}, lambda done, total: None)
+        return sure >= {*paths.values()} and not await self._db.read(shares.faults, checkout.project, checkout.folder)
 
 
 def _stamp_of_all(checkout: Checkout) -> str | None:
@@ -182,7 +201,8 @@ def _stamps(checkout: Checkout) -> dict[str, str]:
 
 def _note_written(tx: Connection, checkout: Checkout, file: Reading, ids: list[int]) -> None:
     log.note_sent(tx, ids, file.name)
-    shares.note_reading(tx, checkout.project, checkout.folder, file)
+    for place in (checkout.folder, _WRITTEN):
+        shares.note_reading(tx, checkout.project, place, file)
 
 
 def _faults(db: Connection, project: str, folder: str) -> list[str]:

@@ -6,7 +6,7 @@ a store that ends up with more than any one of them says sends that in turn.
 
 import msgspec
 
-from cortexd.core.database import Connection, now
+from cortexd.core.database import Connection
 from cortexd.core.text import derived_uid, label
 from cortexd.graph import edges, tables
 from cortexd.graph.tables import EdgeRow
@@ -35,6 +35,7 @@ def touching(db: Connection, id: int) -> list[str]:
 
 def put(tx: Connection, project: str, item: Item) -> None:
     """Or have it wait for an end that has not arrived."""
+    item.is_edge = True
     for entry in log.entries(tx, item, TEXT):
         if not isinstance(edge := entry.says(), Edge):
             continue
@@ -52,9 +53,9 @@ def put(tx: Connection, project: str, item: Item) -> None:
 
 
 def take_back(tx: Connection, uid: str) -> None:
-    """Only a flag is removed. What someone has said is ended."""
-    for id, verdict in tx.execute("SELECT id, verdict FROM edge WHERE uid = ?", (uid,)).fetchall():
-        edges.remove(tx, id) if verdict == edges.PENDING else edges.withdraw(tx, id, now())
+    """A flag that has turned out to have no cause."""
+    for id in tx.column("SELECT id FROM edge WHERE uid = ?", uid):
+        edges.remove(tx, id)
 
 
 def _own_uid(db: Connection, project: str, shared_uid: str, edge: Edge) -> str:

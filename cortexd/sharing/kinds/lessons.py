@@ -1,33 +1,44 @@
 """Lessons and rules. Their excerpts stay with each store, as do approval, rejection and retirement."""
 
+import os
 from collections.abc import Iterator
 from datetime import datetime
 
 import msgspec
 from msgspec.structs import replace
 
-from cortexd.core import audit
-from cortexd.core.database import Connection
-from cortexd.core.text import derived_uid, label, required, visible
-from cortexd.lessons import book, proposals, sameness, shelf
+from cortex_client.protocol import Approval
+from cortexd.core import approvals, audit
+from cortexd.core.approvals import Proposal
+from cortexd.core.database import Connection, now
+from cortexd.core.text import derived_uid, label, required, teammate, visible
+from cortexd.history import shell
+from cortexd.lessons import book, effects, proposals, sameness, shelf
 from cortexd.lessons.book import Row, SymptomRow
 from cortexd.lessons.shelf import Shelf
+from cortexd.sharing import paths
 from cortexd.sharing.changes import Lesson, Symptom
 from cortexd.sharing.kinds.kind import Fact, Words, as_facts
-from cortexd.store import sessions
+from cortexd.store import observations, repository, sessions
 from cortexd.store.counts import Counted
 from cortexd.store.observations import TEAMMATE, EarlierText, Record
 
+_REMOVAL = "removal"
 _TEXTS = ("trigger", "failure", "cause", "prevention", "fix", "remedy", "fix_traits")
 
 
 class Lessons:
     def __init__(self, lessons: Shelf) -> None:
         self._shelf = lessons
+        lessons.approvals.kinds[_REMOVAL] = approvals.Kind(effects.stands, self._settle, is_editable=False)
 
     def may_leave(self, db: Connection, record: Record) -> bool:
-        """So the user's words in a prompt leave only once they have been approved as a rule."""
-        return bool((row := book.row(db, record.id)) and row.is_in_force())
+        """So words of a prompt leave only once they are approved as a rule, and an edit outside the project never."""
+        edited = db.column("SELECT action FROM evidence WHERE observation_id = ? AND role = 'change'", record.id)
+        own = paths.checkouts(db, record.project or "") if edited else []
+        files = (action for action in edited if action.startswith("/") and not record.author)
+        row = book.row(db, record.id)
+        return bool(row and row.is_in_force()) and all(_is_in_project(file, own) for file in files)
 
     def body(self, db: Connection, record: Record) -> Lesson | None:
         if not (row := book.row(db, record.id)):
@@ -39,8 +50,9 @@ class Lessons:
         return msgspec.convert({name: getattr(row, name) for name in _TEXTS} | named, Lesson)
 
     def facts(self, db: Connection, record: Record) -> Iterator[Fact]:
-        for one in book.symptoms(db, record.id) if record.type != "rule" else ():
-            yield Symptom(**{name: getattr(one, name) for name in Symptom.__struct_fields__}), one.seen_at
+        for one in book.symptoms(db, record.id):
+            if record.type != "rule" and not one.author:
+                yield Symptom(**{name: getattr(one, name) for name in Symptom.__struct_fields__}), one.seen_at
         met = {derived_uid(session): Counted("met", at) for session, at in book.met_in(db, record.id).items()}
         yield from as_facts("session", met)
 
@@ -67,23 +79,35 @@ class Lessons:
         row = _row(words)
         return EarlierText("lesson", *shelf.rendered(row), replaced_at) if row.is_in_force() else None
 
-    def add_symptom(self, tx: Connection, record: Record, symptom: Symptom, at: datetime) -> None:
+    def add_symptom(self, tx: Connection, record: Record, symptom: Symptom, author: str | None, at: datetime) -> None:
         """An approval covers no more than the user was shown."""
         row = book.row(tx, record.id)
         if row and record.project and row.kind != "rule" and row.status != "approved":
             texts = {name: _tidy(name, text) for name, text in msgspec.structs.asdict(symptom).items()}
-            shelf.add_symptom(tx, record.id, SymptomRow(**texts, seen_at=at))
+            shelf.add_symptom(tx, record.id, SymptomRow(**texts, seen_at=at, author=author))
             key, *_ = book.symptom_keys(tx, record.project, symptom.program, symptom.signature)
             tx.insert("lesson_origin", {"key": key, "uid": record.uid}, "DO NOTHING")
 
-    def note_return(self, tx: Connection, record: Record) -> None:
+    def is_held_back(self, tx: Connection, record: Record, author: str) -> bool:
+        """What the user has approved is theirs to remove, so they are asked."""
+        if not (row := book.row(tx, record.id)) or row.status != "approved":
+            return False
+        title = f"#{record.id} has been deleted by {teammate(author)}"
+        effect = "It is deleted here too. Until then, and if you reject this, it stays in force for you."
+        proposal = Proposal(_REMOVAL, record.uid, record.project, title, proposals.texts(row), effect)
+        self._shelf.approvals.propose(tx, proposal, audit.CORTEX)
+        return True
+
+    def note_return(self, tx: Connection, record: Record, was_deleted: bool) -> None:
         """A teammate has restored it."""
-        if (row := book.row(tx, record.id)) and row.status == "approved":
+        self._shelf.approvals.withdraw(tx, record.uid, audit.CORTEX, _REMOVAL)
+        if was_deleted and (row := book.row(tx, record.id)) and row.status == "approved":
             self._shelf.unapprove(tx, record, row)
 
-    def note_removal(self, tx: Connection, record: Record) -> None:
-        if row := book.row(tx, record.id):
-            self._shelf.approvals.note(tx, TEAMMATE, "deleted", "lesson", record.uid, proposals.texts(row))
+    def _settle(self, tx: Connection, approval: Approval) -> str:
+        if approval.state == "approved" and (record := observations.with_uid(tx, approval.target)):
+            self._shelf.writer.delete(tx, record, now())
+        return ""
 
     def _ask(self, tx: Connection, held: Record, old: Row, new: Row, author: str) -> None:
         """What the user has approved keeps its words. Only a person's new ones are worth asking about."""
@@ -104,6 +128,12 @@ class Lessons:
         theirs = writer.change(tx, held, replace(held.worded_by(TEAMMATE, author), captured=False))
         theirs = self._shelf.put(tx, theirs, new)
         writer.add_history(tx, theirs, [EarlierText(*held.text(), theirs.updated_at)] * old.is_in_force())
+
+
+def _is_in_project(file: str, checkouts: list[str]) -> bool:
+    """A linked worktree is known by its main one."""
+    folder = os.path.dirname(file)
+    return any(shell.is_inside(folder, one) for one in checkouts) or repository.locate(folder).folder in checkouts
 
 
 def _row(words: Words[Lesson]) -> Row:

@@ -12,6 +12,7 @@ from cortexd.core.database import Connection, Database
 from cortexd.core.feature import Caller, Feature, Result
 from cortexd.core.redaction import redact
 from cortexd.core.text import required_line
+from cortexd.history.consent import Consent
 from cortexd.sharing import log, shares
 from cortexd.sharing.exchange import Exchange
 from cortexd.sharing.team import logins, memberships
@@ -25,8 +26,9 @@ _MOST_FAULTS = 20
 
 
 class Teams:
-    def __init__(self, db: Database, projects: Projects, exchange: Exchange, home: Path) -> None:
+    def __init__(self, db: Database, projects: Projects, exchange: Exchange, consent: Consent, home: Path) -> None:
         self._db, self._projects, self._exchange, self._passwords = db, projects, exchange, Passwords(home)
+        self._consent = consent
         self._links: dict[Membership, tuple[Link, asyncio.Task[None]]] = {}
         self._turn, self._has_changed = asyncio.Lock(), asyncio.Event()
 
@@ -151,7 +153,7 @@ class Teams:
             await self._passwords.keep_only([one.url for one in wanted])
 
     def _link(self, one: Membership) -> Link:
-        link = Link(self._db, self._exchange, self._passwords, one)
+        link = Link(self._db, self._exchange, self._passwords, self._consent, one)
         self._links[one] = link, (task := asyncio.create_task(link.run()))
         task.add_done_callback(lambda task: self._has_changed.set())
         return link

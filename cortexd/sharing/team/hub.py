@@ -1,6 +1,7 @@
 """A connection to a hub. It alone imports asyncpg, and is loaded only when a hub is wanted."""
 
 import contextlib
+import os
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
@@ -45,6 +46,9 @@ async def connected(url: str, password: str) -> AsyncIterator["Hub"]:
     except asyncpg.InvalidAuthorizationSpecificationError as error:
         remedy = "give its password in ~/.pgpass or PGPASSWORD, or at a terminal, to `cortexctl team join`"
         raise CortexError(f"the hub refuses the login: {_said(error)}; {remedy}", "unauthorized") from None
+    except asyncpg.InsufficientPrivilegeError as error:
+        remedy = "only the database's owner may run `team init`, and only a member may write"
+        raise CortexError(f"the hub says: {_said(error)}; {remedy}") from None
     except TimeoutError:
         raise CortexError("the hub does not answer", "unavailable") from None
     except (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError, asyncpg.PostgresConnectionError) as error:
@@ -58,6 +62,8 @@ async def connected(url: str, password: str) -> AsyncIterator["Hub"]:
 
 
 async def _connection(url: str, password: str) -> "asyncpg.Connection":
+    # The daemon has it by chance, from whichever shell started it, and it would be sent in place of ~/.pgpass's.
+    os.environ.pop("PGPASSWORD", None)
     try:
         return await asyncpg.connect(
             url,

@@ -36,7 +36,7 @@ CREATE TABLE cortex.change (
 
 CREATE FUNCTION cortex.own_projects() RETURNS SETOF text
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    SELECT project FROM cortex.member JOIN pg_roles ON rolname = role WHERE pg_has_role(session_user, oid, 'USAGE')
+    SELECT project FROM cortex.member JOIN pg_roles ON rolname = role WHERE pg_has_role(session_user, oid, 'MEMBER')
 $$;
 
 -- A row is numbered under its project's lock, which is held until the commit. So rows commit in the order of their

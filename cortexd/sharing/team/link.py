@@ -11,6 +11,7 @@ from cortex_client.errors import CortexError
 from cortexd.core.database import Database, batches, now
 from cortexd.core.log import describe
 from cortexd.core.offload import offload
+from cortexd.history.consent import Consent
 from cortexd.sharing import log, shares
 from cortexd.sharing.exchange import Exchange
 from cortexd.sharing.team import logins, memberships, rows
@@ -31,11 +32,15 @@ _GATHER_SECONDS = 0.1
 # Up to this much is read in a thread, since the worker process may be busy or have to start.
 _READ_IN_PLACE = 50_000
 _RETRIED_AT_A_TIME = 20
+_PAUSED_SECONDS = 2
 
 
 class Link:
-    def __init__(self, db: Database, exchange: Exchange, passwords: Passwords, membership: Membership) -> None:
+    def __init__(
+        self, db: Database, exchange: Exchange, passwords: Passwords, consent: Consent, membership: Membership
+    ) -> None:
         self._db, self._exchange, self._passwords, self._membership = db, exchange, passwords, membership
+        self._consent = consent
         self.status = p.Team(membership.project, membership.url, membership.name, "connecting")
         self.has_tried = asyncio.Event()
         """It has caught up once, or failed."""
@@ -90,6 +95,11 @@ class Link:
         await self._resume(hub)
         self._hub_has_news, pushed_at = True, None
         while await self._is_wanted():
+            if self._consent.paused():
+                self.status.state = "paused"
+                self.has_tried.set()
+                await asyncio.sleep(_PAUSED_SECONDS)
+                continue
             self._woken.clear()
             if self._hub_has_news:
                 self._hub_has_news = False

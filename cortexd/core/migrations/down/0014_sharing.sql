@@ -24,6 +24,9 @@ DROP TABLE share_hub;
 DROP TABLE share_checkout;
 DROP TABLE share;
 DROP TABLE shared_count;
+DELETE FROM symptom WHERE author NOT NULL AND observation_id IN (SELECT id FROM observation WHERE author IS NULL);
+ALTER TABLE symptom DROP COLUMN author;
+UPDATE observation SET source = 'agent' WHERE author NOT NULL;
 ALTER TABLE tombstone DROP COLUMN collected_state;
 ALTER TABLE observation DROP COLUMN author;
 CREATE TABLE clocked (
