@@ -141,24 +141,33 @@ class Link:
         self.progress = 0, await hub.count(one.name, seq)
         self._ask_at = asyncio.get_running_loop().time() + _QUIET_SECONDS
         for names in batches(list(await self._db.read(shares.faults, one.project, one.place())), _RETRIED_AT_A_TIME):
-            faults = await self._take(await hub.rows(one.name, list(map(int, names))))
+            faults = await self._take(await self._read(await hub.rows(one.name, list(map(int, names)))))
             await self._db.write(shares.drop_readings, one.project, one.place(), list(names - faults.keys()))
 
     async def _pull(self, hub: "Hub") -> None:
+        """The next rows are fetched and read while the last are taken."""
         one = self._membership
-        seq, _ = await self._db.read(memberships.last_read, one)
-        while pulled := await hub.pull(one.name, seq):
-            await self._db.write(memberships.note_read, one, pulled, await self._take(pulled))
-            seq, self.progress = pulled[-1].seq, (self.progress[0] + len(pulled), self.progress[1])
 
-    async def _take(self, pulled: list[Row]) -> dict[str, str]:
+        async def fetch(after: int) -> rows.Read:
+            return await self._read(await hub.pull(one.name, after))
+
+        async def take(read: rows.Read) -> None:
+            await self._db.write(memberships.note_read, one, read.rows[-1], await self._take(read))
+            self.progress = self.progress[0] + len(read.rows), self.progress[1]
+
+        read = await fetch((await self._db.read(memberships.last_read, one))[0])
+        while read.rows:
+            read, _ = await asyncio.gather(fetch(read.rows[-1].seq), take(read))
+
+    async def _read(self, pulled: list[Row]) -> rows.Read:
         is_small = sum(len(row.body or "") for row in pulled) <= _READ_IN_PLACE
-        arrivals, faults = await (asyncio.to_thread if is_small else offload)(
-            rows.read, pulled, self._membership.place()
-        )
-        taken = await self._exchange.take(self._membership.project, arrivals)
+        run = asyncio.to_thread if is_small else offload
+        return await run(rows.read, pulled, self._membership.place())
+
+    async def _take(self, read: rows.Read) -> dict[str, str]:
+        taken = await self._exchange.take(self._membership.project, read.arrivals)
         self.status.received += taken.new
-        return faults | taken.faults
+        return read.faults | taken.faults
 
     async def _push(self, hub: "Hub") -> None:
         one = self._membership

@@ -42,9 +42,9 @@ def last_read(db: Connection, one: Membership) -> tuple[int, str | None]:
     return (row["seq"], row["written_at"]) if row else (0, None)
 
 
-def note_read(tx: Connection, one: Membership, rows: list[Row], faults: dict[str, str]) -> None:
+def note_read(tx: Connection, one: Membership, last: Row, faults: dict[str, str]) -> None:
     sql = "UPDATE share_hub SET (seq, written_at) = (?1, ?2) WHERE project = ?3 AND seq < ?1"
-    tx.run(sql, rows[-1].seq, rows[-1].written_at, one.project)
+    tx.run(sql, last.seq, last.written_at, one.project)
     for name, fault in faults.items():
         shares.note_reading(tx, one.project, one.place(), Reading(name, fault=fault))
 

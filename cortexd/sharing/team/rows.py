@@ -24,8 +24,15 @@ class Row(NamedTuple):
     body: str | None
 
 
-def read(pulled: list[Row], place: str) -> tuple[list[Arrival], dict[str, str]]:
-    """The sound changes, and the faults of the others by their numbers."""
+class Read(NamedTuple):
+    rows: list[Row]
+    """Without their bodies."""
+    arrivals: list[Arrival]
+    faults: dict[str, str]
+    """By the numbers of the rows that are not sound."""
+
+
+def read(pulled: list[Row], place: str) -> Read:
     arrivals, faults = [], {}
     for row in pulled:
         try:
@@ -35,4 +42,4 @@ def read(pulled: list[Row], place: str) -> tuple[list[Arrival], dict[str, str]]:
                 arrivals.append(changes.arrival(given, row.author, place, str(row.seq)))
         except CortexError as error:
             faults[str(row.seq)] = f"from {changes.known_as(row.author)}: {error}"
-    return arrivals, faults
+    return Read([row._replace(body=None) for row in pulled], arrivals, faults)
