@@ -32,7 +32,8 @@ def test_nothing_leaves_until_the_user_has_seen_it_and_agreed(ana):
     assert ana.sync()["written"] == []
     ana.save("Later")
     assert (ana.sync("--status")["unsent"], ana.sync("--all")["sent"], len(ana.files())) == (1, 1, 2)
-    assert ana.sync("--stop")["state"] == "off"
+    assert (ana.sync("--stop")["state"], "is not synced" in ana.refusal("sync", "--stop")) == ("off", True)
+    assert file.stat().st_mode & 0o777 == ana.folder.stat().st_mode & 0o666
     assert ana.box.run("cortexctl", "sync", check=False).returncode == 1
     assert ana.sync("--yes")["sent"] == 0
     assert [entry.action for entry in ana.call(p.ListAudit()) if entry.kind == "sharing"].count("started") == 2

@@ -52,11 +52,13 @@ def add(tx: Connection, checkout: Checkout, is_written: bool) -> None:
     tx.run("UPDATE share SET writes_files = writes_files OR ? WHERE project = ?", is_written, checkout.project)
 
 
-def remove(tx: Connection, project: str) -> None:
-    for folder in tx.column("DELETE FROM share_checkout WHERE project = ? RETURNING folder", project):
+def remove(tx: Connection, project: str) -> bool:
+    """False if it had none."""
+    for folder in (folders := tx.column("DELETE FROM share_checkout WHERE project = ? RETURNING folder", project)):
         shares.drop_readings(tx, project, folder)
     tx.run("UPDATE share SET writes_files = FALSE WHERE project = ?", project)
     shares.stop_if_unused(tx, project)
+    return bool(folders)
 
 
 def author(checkout: Checkout) -> str:

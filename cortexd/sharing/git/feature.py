@@ -70,7 +70,10 @@ class GitSync:
 
     async def _stop(self, request: p.Sync, caller: Caller) -> list[p.Synced]:
         def stop(tx: Connection, project: str) -> p.Synced:
-            checkouts.remove(tx, project)
+            if not checkouts.remove(tx, project):
+                raise CortexError(
+                    f"{project} is not synced; `cortexctl sync --status --all` lists what is", "not_found"
+                )
             self._exchange.note(tx, caller, "stopped", project, files.FOLDER)
             return p.Synced(project, "", "", "off")
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 from pathlib import Path
 
 import msgspec
@@ -66,8 +67,11 @@ def write(folder: Path, author: str, own: list[Change]) -> Path:
     while os.path.lexists(file := folder / f"{stem}-{hashlib.sha256(data + salt).hexdigest()[:16]}.json"):
         salt += b"."
     try:
-        folder.mkdir(exist_ok=True)
+        if not folder.exists():  # The daemon's umask is for its own files, and these are the repository's.
+            folder.mkdir()
+            shutil.copymode(folder.parent, folder)
         copies.write(file, data)
+        file.chmod(folder.stat().st_mode & 0o666)
     except OSError as error:
         raise CortexError(f"cannot write {file}: {error.strerror}; nothing is lost, so run it again") from None
     return file
