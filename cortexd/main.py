@@ -88,6 +88,7 @@ from cortexd.search.semantic import Semantic
 from cortexd.sharing import shares
 from cortexd.sharing.exchange import Exchange
 from cortexd.sharing.git.feature import GitSync
+from cortexd.sharing.git.reader import Reader
 from cortexd.sharing.replica import Kinds
 from cortexd.sharing.team.feature import Teams
 from cortexd.store import tables as store_tables
@@ -220,10 +221,12 @@ def assemble(
     sections = [table for feature in features for table in feature.tables if isinstance(table, tables.Exported)]
     importer = importing.Importer(db, writer, sections)
     exchange = Exchange(db, Kinds(parts.shelf, playbooks), approvals)
+    reader = Reader(db, exchange, writer, importer, consent)
     features += [
         importer.feature(),
         Exporter(db, sections).feature(),
-        GitSync(db, projects, exchange, writer, importer, consent).feature(),
+        reader.feature(),
+        GitSync(db, projects, exchange, reader).feature(),
         Teams(db, projects, exchange, consent, home).feature(),
     ]
     features += [

@@ -33,7 +33,7 @@ def record(tx: Connection, lessons: Shelf, project: str, finding: Finding) -> in
         tx.run("DELETE FROM evidence WHERE observation_id = ?", held.id)
         old = None
     row = _merged(old, new) if old else new
-    if held.author and not (old and _says_the_same(old, row)):
+    if held.author and not (old and old.prevention == row.prevention):
         held = lessons.writer.change(tx, held, held.worded_by("tool"))
     held = lessons.put(tx, held, row)
     # The error and the fix that are told together should be of one occasion.

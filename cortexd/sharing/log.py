@@ -81,6 +81,7 @@ def save(tx: Connection, item: Item) -> None:
 def close(tx: Connection, item: Item) -> None:
     """It is erased: nothing of it is kept, nor taken in again, and its observation is this store's alone."""
     tx.run("DELETE FROM shared_change WHERE item_id = ? AND part_id != ?", item.id, changes.STATE)
+    tx.run("DELETE FROM share_said WHERE item_id = ?", item.id)
     item.uid, item.digest, item.state, item.awaited_uid = None, "", "erased", None
     save(tx, item)
 
@@ -104,11 +105,13 @@ def own(db: Connection, item: Item) -> dict[str, Entry]:
 
 
 def add(tx: Connection, item: Item, change: Change, uid: str, author: str | None) -> Entry | None:
-    """None if it is there already."""
+    """None if it is there already, or was this store's own."""
     says = change.says
     fields = says.part(), says.rank(), change.at, uid, author, says.digest(), msgspec.msgpack.encode(says)
     sql = """INSERT INTO shared_change (item_id, part_id, rank, at, uid, author, digest, body)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id"""
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8
+             WHERE ?6 IS NULL OR NOT EXISTS (SELECT 1 FROM share_said WHERE item_id = ?1 AND uid = ?5)
+             ON CONFLICT DO NOTHING RETURNING id"""
     id = tx.value(sql, item.id, *fields)
     return Entry(id, *fields) if id else None
 
@@ -118,7 +121,8 @@ def say(tx: Connection, item: Item, says: Said, wall: datetime) -> None:
     last = max((entry.at for entry in entries(tx, item, says.part())), default=None)
     tx.run("DELETE FROM shared_change WHERE item_id = ? AND part_id = ? AND author IS NULL", item.id, says.part())
     change = Change(says, item.shared_uid, changes.after(last, wall))
-    add(tx, item, change, change.own_uid(), None)
+    add(tx, item, change, uid := change.own_uid(), None)
+    tx.insert("share_said", {"item_id": item.id, "uid": uid}, "DO NOTHING")
 
 
 def note_seen(tx: Connection, item: Item, part: str, uid: str, place: str) -> None:

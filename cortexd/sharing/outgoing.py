@@ -94,9 +94,8 @@ def _bind(replica: Replica, wanted: str, uid: str, is_edge: bool) -> Item:
     others = (derived_uid(wanted, number) for number in itertools.count(2))
     for name in itertools.chain([wanted] if re.match(changes.UID, wanted) else [], others):
         item = log.item(tx, project, name)
-        if not (item and (item.uid or item.is_erased())) and not (
-            name == uid and log.is_known_elsewhere(tx, project, name)
-        ):
+        is_taken = item and (item.uid or item.is_erased())
+        if not (is_taken or (name == uid and log.is_known_elsewhere(tx, project, name))):
             break
     item = item or log.new_item(tx, project, name)
     item.uid, item.is_edge = uid, is_edge

@@ -6,12 +6,8 @@ from cortexd.core.database import Connection
 from cortexd.core.tables import Local, Table
 from cortexd.store import counts, names
 
-TABLES: tuple[Table, ...] = (
-    counts.TABLE,
-    *map(
-        Local, ("share", "share_checkout", "share_hub", "share_reading", "share_copy", "shared_item", "shared_change")
-    ),
-)
+_LOCAL = "share share_checkout share_hub share_reading share_said share_copy shared_item shared_change"
+TABLES: tuple[Table, ...] = (counts.TABLE, *map(Local, _LOCAL.split()))
 
 
 class Reading(Struct, frozen=True):

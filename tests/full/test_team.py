@@ -173,6 +173,18 @@ def test_nothing_moves_in_a_pause_and_a_password_that_the_daemon_inherited_is_no
     has(ben, "In the pause")
 
 
+def test_a_members_own_earlier_rows_do_not_return_as_a_teammates(hub):
+    ana, ben = hub.member("ana"), hub.member("ben")
+    (lesson,) = ana.learn(session := ana.session().recovers())
+    eventually(ben.lessons), ana.call_at_terminal(p.EditLesson(lesson.id, "Ask Ana."))
+    eventually(lambda: ben.lessons()[0].prevention == "Ask Ana.")
+    ana.ctl("team", "leave")
+    assert hub.join(ana, "ana")["received"] == 0
+    ana.ctl("forget", "session", session.id, "--yes")
+    eventually(lambda: not ben.lessons())
+    assert (ana.lessons(), hub.sql("SELECT 1 FROM cortex.change WHERE body LIKE '%PYTHONPATH%'")) == ([], [])
+
+
 def test_a_row_that_commits_late_is_not_skipped(hub):
     ana, ben = hub.member("ana"), hub.member("ben")
     waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"

@@ -48,7 +48,7 @@ CREATE TABLE share_hub (
     written_at TEXT
 );
 
--- A file that has been read, or a hub's row that could not be. With no place, a file that this store has written.
+-- A file that has been read, or a hub's row that could not be.
 CREATE TABLE share_reading (
     project TEXT NOT NULL REFERENCES project ON UPDATE CASCADE,
     place   TEXT NOT NULL,
@@ -89,6 +89,13 @@ CREATE TABLE shared_change (
     UNIQUE (item_id, part_id, uid)
 );
 CREATE INDEX shared_change_own ON shared_change (item_id) WHERE author IS NULL;
+
+-- Each change that this store has made, so that one which it has since replaced does not return as a teammate's.
+CREATE TABLE share_said (
+    item_id INTEGER NOT NULL REFERENCES shared_item ON DELETE CASCADE,
+    uid     TEXT NOT NULL,
+    PRIMARY KEY (item_id, uid)
+) WITHOUT ROWID;
 
 -- A file or a hub that has one of this store's own changes.
 CREATE TABLE share_copy (

@@ -61,11 +61,8 @@ class Link:
                 synced_at = self.status.synced_at
                 if await self._connect():
                     return
-                pause = (
-                    _FIRST_PAUSE_SECONDS
-                    if self.status.synced_at != synced_at
-                    else min(2 * pause, _LONGEST_PAUSE_SECONDS)
-                )
+                has_worked = self.status.synced_at != synced_at
+                pause = _FIRST_PAUSE_SECONDS if has_worked else min(2 * pause, _LONGEST_PAUSE_SECONDS)
                 await asyncio.sleep(pause * random.uniform(0.5, 1))  # Or a whole team would come back at once.
         finally:
             self._db.on_write.discard(on_write)

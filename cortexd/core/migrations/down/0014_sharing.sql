@@ -17,6 +17,7 @@ DROP VIEW share_news;
 DROP TRIGGER shared_edge_erased;
 DROP TRIGGER shared_observation_erased;
 DROP TABLE share_copy;
+DROP TABLE share_said;
 DROP TABLE shared_change;
 DROP TABLE shared_item;
 DROP TABLE share_reading;
