@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from cortex_client.errors import CortexError
 from cortex_client.protocol import Edge, ListEdges
-from cortexd.core.database import Connection, now
+from cortexd.core.database import Connection
 from cortexd.store import observations
 
 PENDING = "pending"
@@ -86,7 +86,6 @@ def withdraw(tx: Connection, id: int, at: datetime) -> Edge:
 def remove(tx: Connection, id: int) -> None:
     """For a flag that turns out to have had no cause. Whatever someone has said is withdrawn instead."""
     for uid in tx.column("DELETE FROM edge WHERE id = ? RETURNING uid", id):
-        observations.bury(tx, uid, now())
         observations.log_change(tx, uid)
 
 

@@ -47,7 +47,7 @@ def _take(replica: Replica, shared_uid: str, arrivals: list[Arrival]) -> int:
     texts = [one.change.says for one in arrivals if one.change.says.part() == TEXT]
     is_unbound = not item.uid and not item.is_erased()
     held = _adopt(replica, item, texts) if is_unbound else observations.with_uid(tx, item.uid or "")
-    if item.uid and not (is_unbound and not held):
+    if held or not (is_unbound or item.is_edge or item.is_erased()):
         outgoing.catch_up(replica, item, held)
     fresh = []
     for change, uid, author, place, _ in arrivals:

@@ -31,9 +31,12 @@ def follow(replica: Replica) -> list[Item]:
     rows, lost = tx.execute(sql, (project,)).fetchall(), []
     for uid in (uid for _, uid, concerns_it in rows if concerns_it):
         item = log.item_of(tx, project, uid)
-        if not (record := observations.with_uid(tx, uid)):
+        record = observations.with_uid(tx, uid)
+        if not record and item and not item.is_edge:
+            _of_gone(replica, item)
+            lost += [item] if not (item.digest or item.has_faded) and _is_theirs_too(replica, item) else []
+        elif not record:
             _of_edge(replica, uid, item)
-            lost += [item] if item and not (item.digest or item.has_faded) and _is_theirs_too(replica, item) else []
         elif item := item or _start(replica, record):
             catch_up(replica, item, record)
             if not item.is_erased():
@@ -138,8 +141,9 @@ def _of_edge(replica: Replica, uid: str, item: Item | None) -> None:
         item = item or _bind(replica, uid, uid, is_edge=True)
         if says.digest() not in (entry.digest for entry in log.entries(replica.tx, item, TEXT)):
             log.say(replica.tx, item, replica.outgoing(says), says.valid_from)
-    elif item:
-        _of_gone(replica, item)
+    elif item and not (item.has_faded or edges.exists(replica.tx, uid)):
+        log.say(replica.tx, item, State(state="erased"), now())
+        log.close(replica.tx, item)
 
 
 def _of_gone(replica: Replica, item: Item) -> None:
@@ -148,7 +152,7 @@ def _of_gone(replica: Replica, item: Item) -> None:
     if not grave and (item.has_faded or not item.is_own or _is_theirs_too(replica, item)):
         return  # It was cleared away, or its sessions were forgotten and others bear it out.
     collected = grave and grave["collected_state"]
-    if (item.is_own or item.is_edge) and not collected:
+    if item.is_own and not collected:
         log.say(replica.tx, item, State(state="erased"), now())
     elif item.state != "deleted" and collected in (None, "deleted"):
         log.say(replica.tx, item, State(state="deleted"), now())
@@ -156,7 +160,7 @@ def _of_gone(replica: Replica, item: Item) -> None:
 
 
 def _is_theirs_too(replica: Replica, item: Item) -> bool:
-    return not item.is_edge and any(one.author for one in log.entries(replica.tx, item, TEXT))
+    return any(one.author for one in log.entries(replica.tx, item, TEXT))
 
 
 def _withdraw(replica: Replica, item: Item, record: Record) -> None:

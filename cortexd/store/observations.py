@@ -231,15 +231,11 @@ def rewrite_revisions(tx: Connection, record: Record, texts: list[EarlierText]) 
 
 def erase(tx: Connection, record: Record, at: datetime, *, for_good: bool = True, is_garbage: bool = False) -> None:
     """Unless it is `for_good`, there is no tombstone, and the observation may be learnt again."""
-    if for_good:
-        bury(tx, record.uid, at, record.state if is_garbage else None)
+    if for_good:  # Collecting garbage says nothing new of it, so teammates are told no more than its state.
+        grave = {"uid": record.uid, "deleted_at": at, "collected_state": record.state if is_garbage else None}
+        tx.insert("tombstone", grave, "DO NOTHING")
     tx.run("DELETE FROM observation WHERE id = ?", record.id)
     log_change(tx, record.uid)
-
-
-def bury(tx: Connection, uid: str, at: datetime, collected_state: str | None = None) -> None:
-    """Collecting garbage says nothing new of an observation, so its tombstone keeps the state for teammates."""
-    tx.insert("tombstone", {"uid": uid, "deleted_at": at, "collected_state": collected_state}, "DO NOTHING")
 
 
 def _prepare(tx: Connection, record: Record) -> dict[str, object]:

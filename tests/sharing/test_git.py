@@ -106,6 +106,18 @@ def test_a_restored_backup_shares_nothing_until_it_is_asked_again(ana):
     assert (ana.sync("--yes")["sent"], list(ana.notes())) == (0, ["After the backup"])
 
 
+def test_a_flag_travels_and_so_does_its_removal_but_an_edge_that_goes_with_a_collected_note_stays(ana, ben):
+    _, new = ana.save("Port", "Staging uses port 6100"), ana.save("Staging port", "Staging uses port 6200")
+    old = ana.save("Old")
+    ana.call(p.Relate(new, old, "follows"))
+    ana.push(), ben.pull()
+    assert sorted(edge.relation_type for edge in ben.call(p.ListEdges())) == ["contradicts", "follows"]
+    ana.call(p.Update(new, content="Staging uses port 6100, as before"))
+    ana.call(p.Archive(old)), ana.call(p.CollectGarbage(datetime.now(UTC)))
+    ana.sync("--stop"), ana.push(), ben.pull()
+    assert [edge.relation_type for edge in ben.call(p.ListEdges())] == ["follows"]
+
+
 def test_only_the_last_words_of_what_is_still_there_leave(ana):
     ana.sync("--yes")
     edited, deleted = ana.save("Draft", "first thought"), ana.save("Regretted")

@@ -60,7 +60,8 @@ async def test_an_alert_of_the_review_stays_on_the_dashboard_until_it_is_opened(
     assert "Only 0 of 10 tasks" in box.run("cortexctl", "status").stdout
 
 
-async def test_search_answers_an_unfinished_word_and_leaves_no_trace(ui, shop):
+async def test_search_answers_an_unfinished_word_and_leaves_no_trace(ui, box):
+    shop = Project(box)  # In a daemon where something has just been erased, no search is kept.
     id, _ = note(shop, "Invoices round half-even", "The **auditors** ask."), note(shop, "Staging", type="config")
     async with ui(shop, size=(80, 24)) as person:
         await person.presses("/", sees=["Staging", "the newest first"])

@@ -68,7 +68,7 @@ CREATE TABLE shared_item (
     digest      TEXT NOT NULL DEFAULT '',
     state       TEXT NOT NULL DEFAULT 'live',
     is_own      INTEGER NOT NULL DEFAULT 0,  -- this store has written some of it, and so may erase it for all
-    has_faded   INTEGER NOT NULL DEFAULT 0,  -- its row went from the archive
+    has_faded   INTEGER NOT NULL DEFAULT 0,  -- its row went from the archive, or with one of its ends
     is_edge     INTEGER NOT NULL DEFAULT 0,
     awaited_uid TEXT,  -- of an edge: the end that has not arrived
     UNIQUE (shared_uid, project) ON CONFLICT REPLACE  -- when projects are merged
@@ -112,6 +112,8 @@ CREATE TRIGGER shared_observation_erased AFTER DELETE ON observation BEGIN
 END;
 CREATE TRIGGER shared_edge_erased AFTER DELETE ON edge BEGIN
     DELETE FROM shared_change WHERE item_id IN (SELECT id FROM shared_item WHERE uid = old.uid) AND part_id = 'text';
+    UPDATE shared_item SET has_faded = (SELECT count(*) FROM observation WHERE id IN (old.from_id, old.to_id)) < 2
+    WHERE uid = old.uid;
 END;
 
 -- In a shared project, the rows that hang on an observation put it in the change log too.

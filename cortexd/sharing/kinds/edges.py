@@ -29,6 +29,10 @@ def body(db: Connection, project: str, uid: str) -> Edge | None:
     return db.one(changes.Edge, _SHARED, project, uid)
 
 
+def exists(db: Connection, uid: str) -> bool:
+    return bool(db.value("SELECT 1 FROM edge WHERE uid = ?", uid))
+
+
 def touching(db: Connection, id: int) -> list[str]:
     return db.column("SELECT uid FROM edge WHERE from_id = ?1 UNION SELECT uid FROM edge WHERE to_id = ?1", id)
 
@@ -60,7 +64,7 @@ def take_back(tx: Connection, uid: str) -> None:
 
 def _own_uid(db: Connection, project: str, shared_uid: str, edge: Edge) -> str:
     """The store may have it from the same import. Any other edge of that uid is not a teammate's to change."""
-    if not db.value("SELECT 1 FROM edge WHERE uid = ?", shared_uid):
+    if not exists(db, shared_uid):
         return shared_uid
     held = body(db, project, shared_uid)
     is_same = held and (held.from_uid, held.to_uid) == (edge.from_uid, edge.to_uid)
