@@ -13,7 +13,7 @@ from cortexd.sharing import log, shares
 from cortexd.sharing.exchange import Exchange
 from cortexd.sharing.git import checkouts, files
 from cortexd.sharing.git.checkouts import Checkout
-from cortexd.sharing.git.reader import Reader, faults_of, stamps_of
+from cortexd.sharing.git.reader import Reader, faults_of, stamps_of, unread
 from cortexd.sharing.shares import Reading
 from cortexd.store.projects import Projects
 
@@ -83,25 +83,26 @@ class GitSync:
 
     async def _write(self, checkout: Checkout, done: p.Synced) -> None:
         await self._exchange.follow(checkout.project)
-        while own := await self._exchange.unsent(checkout.project, await self._sound_files(checkout)):
+        sound = await self._sound_files(checkout, await asyncio.to_thread(stamps_of, checkout))
+        while own := await self._exchange.unsent(checkout.project, [*sound, *done.written]):
             file = await asyncio.to_thread(files.write, Path(done.folder), done.author, list(own.values()))
             await self._db.write(_note_written, checkout, Reading(file.name, files.stamp(file)), list(own))
             done.sent += len(own)
             done.written.append(file.name)
 
-    async def _sound_files(self, checkout: Checkout) -> list[str]:
+    async def _sound_files(self, checkout: Checkout, stamps: dict[str, str]) -> list[str]:
         """What was in a file that is gone or damaged, or on another branch, is written again."""
         faults = await self._db.read(shares.faults, checkout.project, checkout.folder)
-        return list((await asyncio.to_thread(stamps_of, checkout)).keys() - faults.keys())
+        return list(stamps.keys() - faults.keys())
 
     async def _described(self, checkout: Checkout, done: p.Synced, with_preview: bool) -> p.Synced:
         project, read = checkout.project, await self._db.read(shares.readings, checkout.project, checkout.folder)
         stamps = await asyncio.to_thread(stamps_of, checkout)
-        done.unread = sum(name not in read or read[name].stamp != stamp for name, stamp in stamps.items())
+        done.unread = len(unread(stamps, read))
         done.faults = await self._db.read(faults_of, project, checkout.folder)
         if await self._db.read(checkouts.writes, project):
             await self._exchange.follow(project)
-            unsent = await self._db.read(log.count_unsent, project, await self._sound_files(checkout))
+            unsent = await self._db.read(log.count_unsent, project, await self._sound_files(checkout, stamps))
             is_ignored = await asyncio.to_thread(checkouts.ignores, checkout, f"{files.FOLDER}/new.json")
             return replace(done, state="shared", unsent=unsent, is_ignored=is_ignored)
         is_read = any(one.project == project for one in await self._db.read(checkouts.every))

@@ -49,8 +49,7 @@ class Reader:
         )
         if gone := list(read.keys() - stamps.keys()):
             await self._db.write(shares.drop_readings, project, place, gone)
-        known = {name: one.stamp for name, one in read.items() if not (one.fault and with_faults)}
-        return {name: stamp for name, stamp in stamps.items() if known.get(name) != stamp}
+        return unread(stamps, {name: one for name, one in read.items() if not (one.fault and with_faults)})
 
     async def _read(self, checkout: Checkout, due: dict[str, str], report: Callable[[int, int], None]) -> Counter[str]:
         """Counts what is new in each project."""
@@ -112,6 +111,10 @@ def stamps_of(checkout: Checkout) -> dict[str, str]:
     worktree = Path(checkout.folder)
     of_engram = {engram.FOLDER: stamp} if (stamp := engram.stamp(worktree)) else {}
     return of_engram | files.stamps(worktree / files.FOLDER)
+
+
+def unread(stamps: dict[str, str], read: dict[str, Reading]) -> dict[str, str]:
+    return {name: stamp for name, stamp in stamps.items() if name not in read or read[name].stamp != stamp}
 
 
 def faults_of(db: Connection, project: str, folder: str) -> list[str]:
