@@ -20,6 +20,11 @@ from cortexd.core.text import cut
 Row = TypeVar("Row", bound=Struct)
 
 
+def check_regular(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise CortexError(f"{path} is not a regular file; save it as one first", "bad_file")
+
+
 def file_bytes(path: Path, most: int = -1) -> bytes:
     try:
         with path.open("rb") as file:

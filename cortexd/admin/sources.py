@@ -23,8 +23,7 @@ def from_path(path: Path, scratch: Path, known: Shapes) -> Sections | shapes.Sou
         if not (inside := next((path / name for name in _IN_A_FOLDER if (path / name).is_file()), None)):
             raise CortexError(f"{path} is not Engram's folder: it has neither engram.db nor manifest.json", "bad_file")
         path = inside
-    if path.exists() and not path.is_file():
-        raise CortexError(f"{path} is not a regular file; save it as one first", "bad_file")
+    rows.check_regular(path)
     if rows.file_bytes(path, len(database.MAGIC)) == database.MAGIC:
         return database.read(path, scratch)
     if path.name == "manifest.json":

@@ -93,8 +93,7 @@ class Audit:
     def _last(self, db: Connection) -> _Head:
         start = _start(db)
         seq, hash = db.execute("SELECT max(seq), hash FROM audit").fetchone()
-        counted = db.value("SELECT seq FROM sqlite_sequence WHERE name = 'audit'")
-        stored = _Head(start, max(seq or 0, counted or 0), hash or start)
+        stored = _Head(start, max(seq or 0, db.last_id("audit")), hash or start)
         try:
             noted = msgspec.json.decode(self._head_file.read_bytes(), type=_Head)
         except (OSError, msgspec.DecodeError):

@@ -80,6 +80,10 @@ class Connection(sqlite3.Connection):
     def value(self, sql: str, *values: object) -> Any:
         return next(iter(self.column(sql, *values)), None)
 
+    def last_id(self, table: str) -> int:
+        """The highest id that an AUTOINCREMENT table has given out, also if that row is gone."""
+        return int(self.value("SELECT seq FROM sqlite_sequence WHERE name = ?", table) or 0)
+
     def run(self, sql: str, *values: object) -> int:
         """Execute a statement and count the rows that it changed."""
         return self.execute(sql, values).rowcount

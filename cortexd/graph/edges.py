@@ -70,6 +70,11 @@ def add(tx: Connection, draft: Draft) -> Edge:
     return get(tx, tx.insert("edge", msgspec.structs.asdict(draft)))
 
 
+def id_of(db: Connection, uid: str) -> int | None:
+    id: int | None = db.value("SELECT id FROM edge WHERE uid = ?", uid)
+    return id
+
+
 def get(db: Connection, id: int) -> Edge:
     if not (edge := db.one(Edge, "SELECT * FROM edge WHERE id = ?", id)):
         raise CortexError(f"Edge #{id} not found", "not_found")

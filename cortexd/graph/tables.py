@@ -37,7 +37,7 @@ def load(tx: Connection, row: EdgeRow) -> Outcome:
     """Of the edges of one judgment the latest holds, in whatever order they arrive. None that has ended reopens."""
     if row.relation_type not in RELATIONS:
         raise CortexError(f"relation_type must be one of {', '.join(RELATIONS)}")
-    if id := tx.value("SELECT id FROM edge WHERE uid = ?", row.uid):
+    if id := edges.id_of(tx, row.uid):
         held = edges.get(tx, id)
         return "updated" if row.invalid_at and edges.withdraw(tx, id, row.invalid_at) != held else "known"
     fields = msgspec.structs.asdict(row)

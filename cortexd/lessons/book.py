@@ -20,13 +20,14 @@ TRIGGER_PASSES = "its trigger passes now"
 FIX_FAILS = "its fix fails now"
 
 _STATUS = "iif(retired = '', status, 'retired')"
-_MET_HERE = "evidence WHERE evidence.observation_id = observation.id AND role IN ('failure', 'said')"
+_MET_HERE = "evidence WHERE role IN ('failure', 'said')"
 _MET_BY_OTHERS = "shared_count WHERE shared_count.observation_id = observation.id AND shared_count.kind = 'session'"
 _LISTED = f"""SELECT observation_id AS id, project, source, author, lesson.kind, trigger, failure, prevention, cause,
                   about, retired, {_STATUS} AS status,
                   max(last_seen, coalesce((SELECT max(at) FROM {_MET_BY_OTHERS}), '')) AS last_seen,
                   (SELECT count(*) FROM (
-                      SELECT derived_uid(session_id) FROM {_MET_HERE} UNION SELECT occasion FROM {_MET_BY_OTHERS}
+                      SELECT derived_uid(session_id) FROM {_MET_HERE} AND evidence.observation_id = observation.id
+                      UNION SELECT occasion FROM {_MET_BY_OTHERS}
                   )) AS sessions
               FROM lesson CROSS JOIN observation ON observation.id = observation_id"""
 # Also those archived for disuse: a lesson that is heeded goes unused, until the day that its error is back.
@@ -162,7 +163,7 @@ def evidence(db: Connection, id: int) -> list[Evidence]:
 
 def met_in(db: Connection, id: int) -> dict[str, datetime]:
     """This store's sessions that made the mistake, or in which the user gave the rule."""
-    sql = f"SELECT session_id, min(at) FROM (SELECT ? AS id) AS observation, {_MET_HERE} GROUP BY session_id"
+    sql = f"SELECT session_id, min(at) FROM {_MET_HERE} AND observation_id = ? GROUP BY session_id"
     return {session_id: datetime.fromisoformat(at) for session_id, at in db.execute(sql, (id,))}
 
 

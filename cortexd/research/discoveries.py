@@ -57,7 +57,7 @@ def projects(db: Connection) -> list[str]:
 
 def count_ever(db: Connection) -> int:
     """With those that have since been deleted."""
-    return db.value("SELECT seq FROM sqlite_sequence WHERE name = 'discovery'") or 0
+    return db.last_id("discovery")
 
 
 def _rows(db: Connection, shape: type[Shape], sql: str, *values: object) -> list[Shape]:

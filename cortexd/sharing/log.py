@@ -155,7 +155,7 @@ def unsent(db: Connection, project: str, places: Collection[str], most: int, mos
 
 def latest(db: Connection) -> int:
     """It grows with each change, so while it stands still there is nothing new to send."""
-    return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = 'shared_change'") or 0)
+    return db.last_id("shared_change")
 
 
 def count_unsent(db: Connection, project: str, places: Collection[str]) -> int:

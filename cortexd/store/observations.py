@@ -199,7 +199,7 @@ def as_of(db: Connection, record: Record, at: datetime) -> Record:
 
 
 def last_id(db: Connection) -> int:
-    return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = 'observation'") or 0)
+    return db.last_id("observation")
 
 
 def insert(tx: Connection, record: Record) -> Record:

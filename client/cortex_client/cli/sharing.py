@@ -96,8 +96,7 @@ def join(url: str, name: str, project: str, yes: bool, as_json: bool) -> None:
     request, done = _logged_in(p.JoinTeam(url, "", project, name))
     if done.preview:
         _ask(done.preview, f"{done.project} would be shared with {listed(done.members)}, as {done.role}", yes)
-        with progress("Changes read:") as show:
-            done = Client().call(replace(request, agreed=True), show)
+        done = _call(replace(request, agreed=True))
     report(done, _standing(done), as_json)
     if request.password:
         note("The password is kept in team-passwords.json in Cortex's folder, for you alone, until you leave.")

@@ -21,9 +21,10 @@ def read(manifest: Path) -> shapes.Source:
     listed = rows.listed(manifest, "chunks", document["chunks"])
     ids = {str(entry.get("id")): str(entry.get("created_by") or "") for entry in listed}
     replay, folder = _Replay(), manifest.with_name("chunks")
-    for id, replay.author in ids.items():
+    for id, author in ids.items():
         if not re.fullmatch(r"[\w-]+", id):
             raise CortexError(f"{manifest}: {id[:60]!r} is not a chunk's id", "bad_file")
+        replay.author = author
         replay.apply(file := folder / f"{id}.jsonl.gz", rows.document(file, _unpacked(file)))
     source = shapes.source(manifest.parent, {name: list(held.values()) for name, held in replay.held.items()})
     unlisted = [file for file in folder.glob("*.jsonl.gz") if file.name.removesuffix(".jsonl.gz") not in ids]

@@ -50,8 +50,7 @@ def from_path(path: Path, scratch: Path) -> Source:
             )
         local = config.Config(config.Part("qdrant", {"path": str(path)}))
         return _source(path, stores.read(path, local, scratch, every_collection=True))
-    if path.exists() and not path.is_file():
-        raise CortexError(f"{path} is not a regular file; save it as one first", "bad_file")
+    rows.check_regular(path)
     data, document = rows.file_bytes(path), None
     try:
         document = json.loads(data)

@@ -10,7 +10,7 @@ from cortexd.core.database import Connection
 from cortexd.core.text import derived_uid, label
 from cortexd.graph import edges, tables
 from cortexd.graph.tables import EdgeRow
-from cortexd.sharing import changes, log
+from cortexd.sharing import log
 from cortexd.sharing.changes import TEXT, Edge
 from cortexd.sharing.log import Item
 from cortexd.store import observations
@@ -26,11 +26,11 @@ _REMARKS = ("verdict", "judgment_id", "source", "reasoning", "evidence")
 
 def body(db: Connection, project: str, uid: str) -> Edge | None:
     """If both of its ends are shared."""
-    return db.one(changes.Edge, _SHARED, project, uid)
+    return db.one(Edge, _SHARED, project, uid)
 
 
 def exists(db: Connection, uid: str) -> bool:
-    return bool(db.value("SELECT 1 FROM edge WHERE uid = ?", uid))
+    return bool(edges.id_of(db, uid))
 
 
 def touching(db: Connection, id: int) -> list[str]:
@@ -58,7 +58,7 @@ def put(tx: Connection, project: str, item: Item) -> None:
 
 def take_back(tx: Connection, uid: str) -> None:
     """A flag that has turned out to have no cause."""
-    for id in tx.column("SELECT id FROM edge WHERE uid = ?", uid):
+    if id := edges.id_of(tx, uid):
         edges.remove(tx, id)
 
 

@@ -166,8 +166,7 @@ class Teams:
 
 
 def _is_new(db: Connection, wanted: Membership) -> bool:
-    if (held := memberships.of(db, wanted.project)) not in (None, wanted):
-        assert held
+    if (held := memberships.of(db, wanted.project)) and held != wanted:
         raise CortexError(
             f"{held.project} has joined {held.url} as {held.name}; `cortexctl team leave` first", "conflict"
         )
