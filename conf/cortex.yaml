@@ -56,7 +56,7 @@ logging:
   format: text
 
 memory:
-  # sqlite, or mem0 to copy every memory to Mem0 as well and search both. That needs the extra: cortexd[mem0].
+  # sqlite, or mem0 to copy every memory to Mem0 as well and search both. That needs the extra `mem0`.
   backend: sqlite
   # A JSON or YAML file, relative to CORTEX_HOME, with the vector_store and any embedder of your own Mem0. They are sent
   # the text of every memory and search. If empty, Mem0's store is in CORTEX_HOME and has Cortex's vectors.
